@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define SBD_HOST_DEVICE __host__ __device__
+#else
+#define SBD_HOST_DEVICE
+#endif
+
+namespace sbd {
+
+/// Sizes of, and offsets into, anything that grows with the number of determinants.
+using Index = std::int64_t;
+
+enum class Spin : std::uint8_t { alpha, beta };
+
+inline constexpr int max_orbitals = 256;
+inline constexpr Index max_strings = Index{1} << 24;  ///< Per spin.
+
+SBD_HOST_DEVICE constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+SBD_HOST_DEVICE constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
+
+}  // namespace sbd

@@ -1,0 +1,44 @@
+// FastSBD: the lowest eigenstates of an electronic Hamiltonian within selected determinants.
+//
+//   const sbd::Result result = sbd::solve(integrals, sbd::Basis(alpha_strings, beta_strings));
+//
+// The library never prints or exits. It throws sbd::Error, and returns convergence as a status.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sbd/basis/basis.h"
+#include "sbd/basis/wavefunction.h"
+#include "sbd/chemistry/integrals.h"
+#include "sbd/core/build_flags.h"
+#include "sbd/core/error.h"
+#include "sbd/parallel/communicator.h"
+#include "sbd/solver/options.h"
+#include "sbd/solver/result.h"
+
+namespace sbd {
+
+/// Finds the lowest states of H in `basis`. Every rank of the communicator calls it with the same arguments.
+Result solve(const Integrals& integrals, const Basis& basis, const Options& options = {},
+             const std::shared_ptr<const Communicator>& communicator = serial_communicator());
+
+/// Solves in several bases on one rank. They share the integrals' set-up, and small ones run concurrently, so callbacks
+/// may come from several threads at once.
+std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basis> bases, const Options& options = {});
+
+/// The plan that solve() would follow on `ranks` ranks like this one, without solving. Throws MemoryError like solve().
+Plan plan(const Integrals& integrals, const Basis& basis, const Options& options, int ranks);
+
+/// The median wall time of one FP64 product with H in the sector of the lowest determinant, for benchmarks.
+double seconds_per_product(const Integrals& integrals, const Basis& basis, const Options& options = {},
+                           const std::shared_ptr<const Communicator>& communicator = serial_communicator());
+
+/// Whether the library was built with CUDA and finds a GPU.
+bool gpu_available();
+
+/// Returns to the system the memory that finished solves keep for the next one.
+void release_cached_memory();
+
+}  // namespace sbd

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "sbd/basis/wavefunction.h"
+#include "sbd/parallel/grid.h"
+#include "sbd/solver/result.h"
+
+namespace sbd {
+
+enum class Backend : std::uint8_t { automatic, cpu, gpu };
+enum class Engine : std::uint8_t { automatic, factored, direct };
+
+/// `mixed` uses single precision or TF32 for most products of a large problem. Results are always checked in FP64.
+enum class Precision : std::uint8_t { mixed, fp64 };
+
+/// `lowest` searches every symmetry sector. `start` keeps to the sector that holds most of the first start vector.
+enum class SectorChoice : std::uint8_t { lowest, start };
+
+/// One step of Davidson's method.
+struct Iteration {
+  int index;  ///< Counts from 0 over the whole solve.
+  Index products;
+  std::string_view sector;
+  std::span<const double> energies;  ///< The lowest values known so far over all sectors, ascending.
+  double residual;                   ///< The largest among them.
+};
+
+/// Hooks into a running solve, all optional. They are called on every rank, from the thread that called solve().
+/// All ranks set the same ones.
+struct Callbacks {
+  std::function<void(const Plan&)> on_plan;        ///< Before the large allocations.
+  std::function<void(std::string_view)> on_phase;  ///< A phase begins, such as "set-up" or "search".
+  std::function<void(std::string_view)> on_note;   ///< A choice that the user may want to know of.
+  std::function<void(const Iteration&)> on_iteration;
+
+  /// Asked once per iteration. If it is true on any rank, all stop and return what they have, as Stop::requested.
+  std::function<bool()> should_stop;
+
+  /// Gets the best states so far every `checkpoint_seconds`. Only energies, residuals and amplitudes are set.
+  std::function<void(const std::vector<State>&)> on_checkpoint;
+};
+
+struct Options {
+  double tolerance = 1e-6;  ///< On the norm of each residual.
+  int roots = 1;
+  std::optional<double> spin_square;  ///< Seek states with this S(S+1).
+  bool density_matrices = false;
+
+  /// Hints, matched to the basis string by string. With SectorChoice::lowest they never change which states are found.
+  std::vector<std::shared_ptr<const Wavefunction>> start;
+  SectorChoice sector = SectorChoice::lowest;
+
+  Index max_products = 0;  ///< 0: go on for as long as the residuals fall.
+  double max_seconds = std::numeric_limits<double>::infinity();
+  double checkpoint_seconds = std::numeric_limits<double>::infinity();
+
+  Backend backend = Backend::automatic;
+  Engine engine = Engine::automatic;
+  Precision precision = Precision::mixed;
+  bool symmetry = true;        ///< Use point-group and spin-flip symmetry.
+  bool dense_shortcut = true;  ///< Diagonalize small sectors whole.
+  int search_space = 0;        ///< Most Davidson vectors; 0 leaves it to the memory plan.
+  Index max_memory = 0;        ///< Bytes per rank; 0 is what the device has free.
+  Grid grid;
+  bool timings = false;  ///< Fill Result::timings. On a GPU this waits for the device around every phase.
+
+  Callbacks callbacks;
+};
+
+}  // namespace sbd
