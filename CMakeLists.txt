@@ -16,3 +16,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/BuildFlags.cmake)
 
 add_subdirectory(src)
+
+option(SBD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(SBD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
