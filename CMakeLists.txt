@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/BuildFlags.cmake)
 
 add_subdirectory(src)
+add_subdirectory(src/io)
 
 option(SBD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 if(SBD_BUILD_TESTS)
