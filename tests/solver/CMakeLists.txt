@@ -1,0 +1,32 @@
+add_executable(sbd_solver_tests
+  determinant_list_test.cpp
+  energy_test.cpp
+  harness.cpp
+  lowest_state_test.cpp
+  main.cpp
+  observables_test.cpp
+  ranks_test.cpp
+  resources_test.cpp
+  states_test.cpp
+  stopping_test.cpp
+  symmetry_test.cpp
+)
+target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest OpenMP::OpenMP_CXX)
+sbd_compile_quickly(sbd_solver_tests)
+
+add_test(NAME solver COMMAND sbd_solver_tests)
+set_tests_properties(solver PROPERTIES TIMEOUT 600)
+
+if(SBD_USE_MPI)
+  foreach(ranks 1 2 3 4 6)
+    # One rank takes the code path of no MPI, which the entry above has covered.
+    set(filter $<IF:$<EQUAL:${ranks},1>,*Ranks*,*>)
+    add_test(NAME solver_on_${ranks}_ranks
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+              $<TARGET_FILE:sbd_solver_tests> --gtest_filter=${filter}
+    )
+    set_tests_properties(solver_on_${ranks}_ranks PROPERTIES
+      TIMEOUT 600 PROCESSORS ${ranks} LABELS mpi ENVIRONMENT "${SBD_MPI_TEST_ENVIRONMENT}"
+    )
+  endforeach()
+endif()
