@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -21,7 +22,10 @@ struct Header {
 class Fcidump {
  public:
   /// Reads plain, gzip or xz text in one pass, on all OpenMP threads. Throws InputError with the file, line and cause.
-  Fcidump(const std::filesystem::path& path, Remarks& remarks);
+  ///
+  /// `screen` sees the header before any integral is read, and may throw. For unrestricted integrals, the orbitals may
+  /// turn out to be twice as many as it is told.
+  Fcidump(const std::filesystem::path& path, Remarks& remarks, const std::function<void(const Header&)>& screen = {});
 
   [[nodiscard]] const Header& header() const;
   [[nodiscard]] Integrals integrals() const;

@@ -1,0 +1,38 @@
+#include "sbd/io/fcidump.h"
+
+#include <new>
+
+#include "fcidump/integral_table.h"
+
+namespace sbd::io {
+
+struct Fcidump::Data {
+  Header header;
+  fcidump::IntegralTable table;
+};
+
+Fcidump::Fcidump(const std::filesystem::path& path, Remarks& remarks,
+                 const std::function<void(const Header&)>& screen) {
+  TextFile file(open_text(path));
+  const fcidump::Namelist namelist = fcidump::read_namelist(file);
+  if (screen) screen({namelist.uhf ? namelist.norb / 2 : namelist.norb, namelist.nelec, namelist.ms2});
+  const fcidump::Listing listing(file, namelist.norb);
+  const fcidump::Layout layout = fcidump::find_layout(file, namelist, listing, remarks);
+  data_ = std::make_shared<const Data>(Data{{layout.orbitals, namelist.nelec, namelist.ms2},
+                                            {Place{file.name()}, listing, layout, namelist.symlz, remarks}});
+}
+
+const Header& Fcidump::header() const { return data_->header; }
+
+Integrals Fcidump::integrals() const {
+  try {
+    return data_->table.integrals();
+  } catch (const std::bad_alloc&) {
+    const double pairs = pair_count(header().orbitals);
+    throw MemoryError(
+        fmt::format("the integrals of {} orbitals do not fit in memory; each spin block takes {:.3g} bytes",
+                    header().orbitals, pairs * pairs * sizeof(double)));
+  }
+}
+
+}  // namespace sbd::io

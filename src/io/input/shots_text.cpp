@@ -1,0 +1,54 @@
+#include <charconv>
+#include <cmath>
+
+#include "input/shots.h"
+
+namespace sbd::io {
+namespace {
+
+std::optional<double> parse_number(std::string_view field) {
+  double number = 0;
+  const auto [end, status] = std::from_chars(field.begin(), field.end(), number);
+  return status == std::errc{} && end == field.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+void read_text_shots(TextFile& file, BitWidth width, const ShotVisitor& visit, Remarks& remarks) {
+  // Numbers before the bitstrings are counts, as from `uniq -c`, or row numbers, as from pandas. Only all of them tell.
+  std::vector<std::pair<Bits, double>> prefixed;
+  const BitRows rows(file, width, remarks);
+  for (; const auto line = file.peek_line(); file.skip_line()) {
+    const auto row = rows.parse(*line, file.place());
+    if (!row) continue;
+    const bool prefix = row->after.empty() && parse_number(row->before);
+    const std::string_view field = prefix ? row->before : row->after;
+    const auto count = field.empty() ? 1.0 : parse_number(field);
+    if (!count || !std::isfinite(*count) || *count < 0) {
+      file.place().fail("the count {} is not a number of 0 or more", excerpt(field));
+    }
+    if (prefix) {
+      prefixed.emplace_back(row->bits, *count);
+    } else {
+      visit(row->bits, *count);
+    }
+  }
+
+  bool consecutive = !prefixed.empty() && prefixed.front().second <= 1;
+  bool has_zero = false;
+  for (std::size_t k = 0; k < prefixed.size(); ++k) {
+    consecutive = consecutive && prefixed[k].second == prefixed.front().second + static_cast<double>(k);
+    has_zero = has_zero || prefixed[k].second == 0;
+  }
+  const Place whole_file{file.name()};
+  if (has_zero && !consecutive) {
+    whole_file.fail("the numbers before the bitstrings could be counts or row labels; put counts after the bitstrings");
+  }
+  if (!prefixed.empty()) {
+    remarks.notes.push_back(
+        whole_file.message("took the numbers before the bitstrings as {}", consecutive ? "row numbers" : "counts"));
+  }
+  for (const auto& [bits, count] : prefixed) visit(bits, consecutive ? 1 : count);
+}
+
+}  // namespace sbd::io
