@@ -3,6 +3,8 @@ add_library(sbd STATIC
   basis/string_list.cpp
   basis/wavefunction.cpp
   chemistry/integrals.cpp
+  observables/carryover.cpp
+  observables/energy_terms.cpp
   parallel/communicator.cpp
   parallel/grid.cpp
 )

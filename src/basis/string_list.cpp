@@ -11,10 +11,6 @@
 namespace sbd {
 namespace {
 
-bool is_less(std::span<const Word> left, std::span<const Word> right) {
-  return std::lexicographical_compare(left.rbegin(), left.rend(), right.rbegin(), right.rend());
-}
-
 int count_electrons(std::span<const Word> string) {
   return std::transform_reduce(string.begin(), string.end(), 0, std::plus{}, count_bits<Word>);
 }

@@ -27,3 +27,21 @@ target_link_libraries(sbd_io PRIVATE
   OpenMP::OpenMP_CXX ZLIB::ZLIB LibLZMA::LibLZMA
   $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
 )
+
+# The output formats.
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+target_sources(sbd_io PRIVATE
+  carryover_files.cpp
+  file_series.cpp
+  hdf5_file.cpp
+  interleaved_list.cpp
+  interleaved_signs.cpp
+  matrix_dump.cpp
+  output_file.cpp
+  prefect_files.cpp
+  rdm_files.cpp
+  sbd_checkpoint_reader.cpp
+  sbd_checkpoint_writer.cpp
+  state_file.cpp
+)
+target_link_libraries(sbd_io PRIVATE HDF5::HDF5)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,11 @@ class StringList {
   int electrons_ = 0;
   std::vector<Word> words_;
 };
+
+/// Compares strings as integers.
+inline bool is_less(std::span<const Word> left, std::span<const Word> right) {
+  return std::lexicographical_compare(left.rbegin(), left.rend(), right.rbegin(), right.rend());
+}
 
 /// One character per orbital, with orbital 0 on the right.
 std::string to_text(std::span<const Word> string, int orbitals);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sbd/basis/basis.h"
+
+namespace sbd::io {
+
+/// Determinants as SBD lists them: with the bits of the two spins interleaved, ascending as integers.
+class InterleavedList {
+ public:
+  /// The determinants at `positions` of `basis`.
+  InterleavedList(const Basis& basis, std::span<const Index> positions);
+
+  [[nodiscard]] Index size() const { return std::ssize(order_); }
+  [[nodiscard]] std::span<const Word> operator[](Index i) const { return unsorted(order_[i]); }
+  [[nodiscard]] std::string text(Index i) const { return to_text((*this)[i], bits_); }
+
+  /// Which of the constructor's `positions` determinant i came from.
+  [[nodiscard]] Index source(Index i) const { return order_[i]; }
+
+ private:
+  [[nodiscard]] std::span<const Word> unsorted(Index k) const {
+    return std::span(words_).subspan(k * words_for(bits_), words_for(bits_));
+  }
+
+  int bits_;
+  std::vector<Word> words_;
+  std::vector<Index> order_;
+};
+
+}  // namespace sbd::io
