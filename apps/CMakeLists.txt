@@ -1,0 +1,39 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+# No time is spent in these sources, and CLI11 and nlohmann-json take twice as long to compile with full optimization.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+add_library(sbd_program STATIC
+  common/console.cpp
+  common/json_output.cpp
+  common/launch.cpp
+  common/plan_report.cpp
+  common/progress_line.cpp
+  common/shared_problem.cpp
+  common/solver_flags.cpp
+)
+target_include_directories(sbd_program PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(sbd_program PUBLIC
+  sbd::io CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+)
+
+add_executable(fastsbd
+  fastsbd/command_line.cpp
+  fastsbd/json_report.cpp
+  fastsbd/main.cpp
+  fastsbd/outputs.cpp
+  fastsbd/sbd_lines.cpp
+  fastsbd/start_states.cpp
+)
+target_link_libraries(fastsbd PRIVATE sbd_program)
+
+add_executable(fastsbd-bench
+  bench/case_table.cpp
+  bench/main.cpp
+  bench/measure.cpp
+  bench/report.cpp
+)
+target_link_libraries(fastsbd-bench PRIVATE sbd_program)
+
+install(TARGETS fastsbd fastsbd-bench)

@@ -1,0 +1,217 @@
+#include <fmt/format.h>
+
+#include "common/solver_flags.h"
+#include "fastsbd/idle_flags.h"
+#include "fastsbd/settings.h"
+#include "sbd/core/error.h"
+
+namespace sbd::program {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  The lowest state in the product of a list of strings with itself:
+    fastsbd --fcidump h2o.fcidump --adetfile strings.txt --json result.json
+  Three singlets of the full space, with their density matrices:
+    fastsbd --fcidump h2o.fcidump --full_ci --roots 3 --spin_square 0 --rdm 1 --output states.h5
+  Measured bitstrings, and the strings to carry into the next round:
+    fastsbd --fcidump n2.fcidump --samples counts.json --carryover_type 1 --carryover_adetfile next.txt
+  A long job that saves every ten minutes, and its continuation:
+    mpirun -np 8 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --checkpoint_interval 600
+    mpirun -np 4 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --restart big.h5
+  The memory that 64 ranks would need:
+    fastsbd --fcidump big.fcidump --adetfile big.txt --dry_run --plan_ranks 64
+
+Exit status: 0 converged, or out of a budget that you set; 1 failure; 2 bad input; 3 not converged; 4 out of memory.)";
+
+/// Values that become settings only once all flags are known.
+struct RawFlags {
+  std::string alpha_file;
+  std::string beta_file;
+  std::string determinant_files;
+  std::string samples;
+  bool list_basis = false;
+  bool separate_spins = false;
+  std::vector<int> electrons;
+  int cycles = 1;
+  int rdm = 0;
+};
+
+CLI::Option* add_file(CLI::App& app, const std::string& flag, std::string& name, const std::string& help) {
+  return app.add_option(flag, name, help)->type_name("FILE");
+}
+
+void add_problem_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
+  app.option_defaults()->group("Problem");
+  add_file(app, "--fcidump", settings.fcidump, "Integrals")->capture_default_str();
+  add_file(app, "--adetfile", raw.alpha_file, "Alpha strings [alphadets.txt, if no other basis is given]");
+  add_file(app, "--bdetfile", raw.beta_file, "Beta strings [the alpha strings]");
+  app.add_flag("--full_ci", settings.basis.full_ci, "Take all strings");
+  add_file(app, "--detfiles", raw.determinant_files, "Lists of whole determinants")->type_name("FILE,...");
+  CLI::Option* samples = add_file(app, "--samples", raw.samples, "Qiskit's counts, or one bitstring per line");
+  add_choice(app, "--basis", raw.list_basis, {{"product", false}, {"list", true}}, "What the samples become")
+      ->needs(samples);
+  app.add_flag("--separate_spins", raw.separate_spins, "Do not merge the halves of the samples")->needs(samples);
+  app.add_option("--max_strings", settings.basis.sample_options.max_strings, "Keep the most frequent")
+      ->check(within(1))
+      ->needs(samples);
+  app.add_option("--nelec", raw.electrons, "Alpha and beta electrons [from NELEC and MS2]")
+      ->delimiter(',')
+      ->type_size(2)
+      ->expected(1)
+      ->check(within(0, max_orbitals))
+      ->type_name("A,B");
+  app.add_option("--bit_length", settings.basis.bit_length, "Bits per word in SBD's binary files")
+      ->check(within(1, word_bits))
+      ->capture_default_str();
+}
+
+void add_start_flags(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Start");
+  StartSettings& start = settings.start;
+  CLI::Option* restart = add_file(app, "--restart", start.state_file, "Start from the states that --output saved");
+  app.add_option("--loadname", start.checkpoint_prefix, "Start from SBD's checkpoint")
+      ->type_name("PREFIX")
+      ->excludes(restart);
+  const auto add_bitstring = [&](const std::string& kind, std::string& bits, const std::string& help) {
+    return app.add_option(fmt::format("--initial_{0}_bitstring,--initial-{0}-bitstring", kind), bits, help)
+        ->type_name("BITS");
+  };
+  CLI::Option* alpha = add_bitstring("adeterminant", start.alpha_string, "Start from this alpha string");
+  add_bitstring("bdeterminant", start.beta_string, "... with this beta string [the alpha string]")->needs(alpha);
+  add_bitstring("determinant", start.determinant, "Start from this interleaved determinant")->excludes(alpha);
+  add_choice<std::optional<Init>>(app, "--init", start.init, {{"0", Init::first_determinant}, {"1", Init::random}},
+                                  "Start from the first determinant (0) or a random vector (1)");
+  app.add_option("--seed", start.seed, "Of the random vector")->capture_default_str();
+  add_choice(app, "--sector", settings.options.sector,
+             {{"lowest", SectorChoice::lowest}, {"start", SectorChoice::start}},
+             "Search all symmetry sectors, or keep to that of the start");
+}
+
+void add_limit_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
+  app.option_defaults()->group("Limits");
+  app.add_option("--iteration", raw.cycles, "With --block, a budget of iteration x block products [none]")
+      ->check(within(1));
+  app.add_option("--block", settings.steps_per_cycle, "Products per iteration")
+      ->check(within(1))
+      ->capture_default_str();
+  app.add_option("--max_time", settings.options.max_seconds, "Seconds after which to stop and write the results")
+      ->check(within(0));
+  app.add_flag("--dry_run", settings.dry_run, "Print the plan instead of solving");
+  app.add_option("--plan_ranks", settings.plan_ranks, "Plan for this many ranks")->check(within(1))->needs("--dry_run");
+}
+
+void add_output_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
+  app.option_defaults()->group("Output");
+  OutputSettings& outputs = settings.outputs;
+  add_file(app, "--json", outputs.json, "Results, plan and times");
+  add_file(app, "--output", outputs.state_file, "The states, in HDF5");
+  app.add_option("--savename", outputs.checkpoint_prefix, "The lowest state, as SBD's checkpoint")->type_name("PREFIX");
+  app.add_option("--checkpoint_interval", settings.options.checkpoint_seconds, "Seconds between saves of these two")
+      ->check(within(0));
+  app.add_option("--rdm", raw.rdm, "1: density matrices, in 1pRDM.txt, 2pRDM.txt and --output");
+  add_file(app, "--dump_matrix_form_wf", outputs.matrix_dump, "All amplitudes: raw for .bin, else as text");
+  app.add_flag("--prefect", outputs.prefect, "Write the files that Prefect workflows read");
+
+  app.option_defaults()->group("Carryover");
+  add_choice(app, "--carryover_type", settings.carryover.type,
+             {{"0", CarryoverType::none},
+              {"1", CarryoverType::heaviest},
+              {"2", CarryoverType::heaviest_and_singles},
+              {"3", CarryoverType::peaks_and_singles}},
+             "1: the heaviest; 2: and their singles; 3: |c|^2 > threshold, and singles");
+  app.add_option("--carryover_ratio", settings.carryover.ratio, "Fraction to keep; 0 leaves it to the threshold")
+      ->check(within(0, 1))
+      ->capture_default_str();
+  app.add_option("--carryover_threshold", settings.carryover.threshold, "Weight to drop, or least |c|^2 for type 3")
+      ->check(within(0))
+      ->capture_default_str();
+  add_file(app, "--carryover_adetfile", outputs.alpha_carryover, "Alpha strings to keep");
+  add_file(app, "--carryover_bdetfile", outputs.beta_carryover, "Beta strings to keep");
+  app.add_option("--carryovername", outputs.list_carryover_prefix, "Determinants of a list to keep")
+      ->type_name("PREFIX");
+}
+
+void add_unlisted_flags(CLI::App& app) {
+  app.option_defaults()->group("");
+  for (const IdleFlag& flag : idle_flags) app.add_option(flag.name)->expected(0, 1);
+  app.add_flag("--grow");
+  app.add_option("--max_determinants");
+}
+
+void settle_basis(const RawFlags& raw, io::BasisRequest& basis) {
+  for (const std::string& name : CLI::detail::split(raw.determinant_files, ',')) {
+    if (!name.empty()) basis.determinant_files.emplace_back(name);
+  }
+  if (!raw.samples.empty()) basis.samples = raw.samples;
+  if (!raw.beta_file.empty()) basis.beta = raw.beta_file;
+  if (!raw.alpha_file.empty()) {
+    basis.alpha = raw.alpha_file;
+  } else if (!basis.full_ci && !basis.samples && basis.determinant_files.empty()) {
+    basis.alpha = "alphadets.txt";
+  }
+  if (raw.separate_spins) basis.sample_options.basis = io::SampleBasis::separate;
+  if (raw.list_basis) basis.sample_options.basis = io::SampleBasis::determinants;
+  if (raw.electrons.size() == 2) basis.electrons = {raw.electrons[0], raw.electrons[1]};
+}
+
+/// Refuses what would otherwise be ignored, or would fail only after the solve.
+void check_combination(const CLI::App& app, const Settings& settings, bool list) {
+  const auto refuse = [&](std::initializer_list<const char*> flags, std::string_view reason) {
+    for (const char* flag : flags) {
+      if (app.count(flag) > 0) throw InputError(fmt::format("{} {}", flag, reason));
+    }
+  };
+  refuse({"--grow", "--max_determinants"}, "needs heat-bath expansion, which this version does not have");
+  if (list && settings.carryover.type > CarryoverType::heaviest) {
+    refuse({"--carryover_type"}, "2 and 3 of a list need heat-bath expansion, which this version does not have");
+  }
+  if (list) {
+    refuse({"--carryover_adetfile", "--carryover_bdetfile", "--dump_matrix_form_wf", "--prefect"},
+           "needs a product basis; for a list of determinants, see --carryovername and --output");
+  } else {
+    refuse({"--carryovername"}, "needs a list of determinants; for a product basis, see --carryover_adetfile");
+  }
+  if (settings.outputs.state_file.empty() && settings.outputs.checkpoint_prefix.empty()) {
+    refuse({"--checkpoint_interval"}, "needs --output or --savename");
+  }
+}
+
+}  // namespace
+
+std::optional<Settings> read_command_line(const Job& job) {
+  Settings settings;
+  RawFlags raw;
+  CLI::App app("Finds the lowest eigenstates of an electronic Hamiltonian within selected determinants.", "fastsbd");
+  app.footer(examples);
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  add_problem_flags(app, settings, raw);
+  add_solver_flags(app, settings.options);
+  add_start_flags(app, settings);
+  add_limit_flags(app, settings, raw);
+  add_output_flags(app, settings, raw);
+  add_unlisted_flags(app);
+  if (!parse_command_line(app, job)) return std::nullopt;
+
+  settle_basis(raw, settings.basis);
+  settings.options.density_matrices = raw.rdm != 0;
+  if (app.count("--iteration") + app.count("--block") > 0) {
+    settings.options.max_products = Index{raw.cycles} * settings.steps_per_cycle;
+  }
+  const bool list = raw.list_basis || !settings.basis.determinant_files.empty();
+  check_combination(app, settings, list);
+
+  for (const auto& [name, reason] : idle_flags) {
+    if (app.count(name) > 0) job.console.note(fmt::format("{} has no effect: {}", name, reason));
+  }
+  if (list && app.count("--carryover_threshold") > 0) {
+    job.console.note("--carryover_threshold has no effect: a list of determinants is cut by --carryover_ratio");
+  }
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() == 0) continue;
+    settings.given_flags.push_back(
+        fmt::format("{}: {}", option->get_single_name(), fmt::join(option->reduced_results(), ",")));
+  }
+  return settings;
+}
+
+}  // namespace sbd::program

@@ -1,0 +1,133 @@
+// fastsbd: reads a problem, solves it, and reports. docs/program.md is its manual.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+
+#include "common/plan_report.h"
+#include "common/shared_problem.h"
+#include "common/stopwatch.h"
+#include "fastsbd/json_report.h"
+#include "fastsbd/outputs.h"
+#include "fastsbd/sbd_lines.h"
+#include "fastsbd/settings.h"
+#include "fastsbd/start_states.h"
+#include "sbd/parallel/first_rank.h"
+#include "sbd/sbd.h"
+
+namespace sbd::program {
+namespace {
+
+/// From now on, SIGTERM and SIGUSR1 set the returned flag instead of ending the process.
+const std::atomic<bool>& catch_stop_signals() {
+  static std::atomic<bool> caught = false;
+  for (const int number : {SIGTERM, SIGUSR1}) std::signal(number, [](int /*number*/) { caught = true; });
+  return caught;
+}
+
+Callbacks make_callbacks(const Job& job, const Settings& settings, SbdLines& lines) {
+  Callbacks callbacks;
+  callbacks.on_plan = [&](const Plan& plan) { print_plan(job.console, plan); };
+  callbacks.on_phase = [&](std::string_view phase) { job.console.begin_phase(phase); };
+  callbacks.on_note = [&](std::string_view note) { job.console.note(note); };
+  callbacks.on_iteration = [&](const Iteration& iteration) { lines.print_iteration(iteration); };
+  callbacks.should_stop = [&caught = catch_stop_signals()] { return caught.load(); };
+  callbacks.on_checkpoint = [&](const std::vector<State>& states) { save_states(settings, states, *job.communicator); };
+  return callbacks;
+}
+
+void print_states(Console& console, const Result& result) {
+  for (std::size_t root = 0; root < result.states.size(); ++root) {
+    const State& state = result.states[root];
+    console.line(fmt::format(
+        " State {}: E {:.10f}, residual {:.1e}, S^2 {}, sector {}", root, state.energy, state.residual,
+        state.spin_square ? fmt::format("{:.6f}", std::max(*state.spin_square, 0.0)) : "unavailable", state.sector));
+  }
+  console.line(
+      fmt::format(" {} after {} products", result.converged() ? "Converged" : "Not converged", result.products));
+}
+
+/// Warns of whatever falls short of the request. A budget that the user set is no failure.
+ExitStatus judge(Console& console, const Result& result, const Options& options) {
+  if (!result.spin_target_met) {
+    console.warn(
+        fmt::format("the spin target S^2 = {} was not reached in this basis", options.spin_square.value_or(0)));
+  }
+  const auto fall_short = [&](std::string_view cause, ExitStatus status) {
+    const double residual = std::ranges::max(result.states, {}, &State::residual).residual;
+    console.warn(fmt::format("not converged: {}; the residual is {:.1e} and the tolerance is {}", cause, residual,
+                             options.tolerance));
+    return status;
+  };
+  switch (result.stop) {
+    case Stop::converged:
+      break;
+    case Stop::product_limit:
+      return fall_short("the budget of --iteration times --block products ran out", ExitStatus::success);
+    case Stop::time_limit:
+      return fall_short("--max_time ran out", ExitStatus::success);
+    case Stop::requested:
+      return fall_short("a signal stopped the solve", ExitStatus::not_converged);
+    case Stop::stalled:
+      return fall_short("the residual stopped falling", ExitStatus::not_converged);
+  }
+  return ExitStatus::success;
+}
+
+void dry_run(const Job& job, const Settings& settings, const io::Problem& problem) {
+  const int ranks = settings.plan_ranks > 0 ? settings.plan_ranks : job.communicator->size();
+  Plan planned;
+  run_on_first_rank(*job.communicator,
+                    [&] { planned = plan(problem.integrals, problem.basis, settings.options, ranks); });
+  print_plan(job.console, planned);
+  if (!settings.outputs.json.empty()) write_plan_json(job, settings.outputs.json, problem.basis, planned);
+}
+
+ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::Problem& problem,
+                            const Stopwatch& since_start) {
+  const Communicator& communicator = *job.communicator;
+  SbdLines lines(settings, job.console);
+  lines.print_options();
+  Options options = settings.options;
+  options.start = start_states(settings, problem.basis, communicator);
+  ProgramSeconds seconds{.read = communicator.reduced(since_start.seconds(), Reduction::max)};
+  options.max_seconds = std::max(options.max_seconds - seconds.read, 0.0);
+  options.callbacks = make_callbacks(job, settings, lines);
+
+  const Result result = solve(problem.integrals, problem.basis, options, job.communicator);
+
+  // Printing comes first, so that a failure to write does not take the energies with it.
+  const Stopwatch since_solve;
+  job.console.begin_phase("writing");
+  const Carryover carryover = select_carryover(settings.carryover, result.states.front());
+  print_states(job.console, result);
+  print_timings(job.console, result.timings);
+  lines.print_result(result, problem.integrals, carryover);
+  const ExitStatus status = judge(job.console, result, options);
+  save_states(settings, result.states, communicator);
+  write_observables(settings, result.states.front(), carryover, communicator);
+  seconds.write = since_solve.seconds();
+  seconds.total = since_start.seconds();
+  if (!settings.outputs.json.empty()) write_result_json(job, settings.outputs.json, problem.basis, result, seconds);
+  return status;
+}
+
+ExitStatus run(const Job& job) {
+  const Stopwatch since_start;
+  const std::optional<Settings> settings = read_command_line(job);
+  if (!settings) return ExitStatus::success;
+
+  const io::Problem problem = read_shared_problem(job, settings->fcidump, settings->basis);
+  print_problem(job.console, problem.basis);
+  check_outputs(*settings, problem.basis, *job.communicator);
+  if (!settings->dry_run) return solve_and_report(job, *settings, problem, since_start);
+  dry_run(job, *settings, problem);
+  return ExitStatus::success;
+}
+
+}  // namespace
+}  // namespace sbd::program
+
+int main(int argc, char** argv) { return sbd::program::launch("fastsbd", argc, argv, sbd::program::run); }

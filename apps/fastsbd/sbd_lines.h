@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "fastsbd/outputs.h"
+#include "fastsbd/settings.h"
+
+namespace sbd::program {
+
+/// The lines of SBD that job scripts parse: those of its general-determinant program for --detfiles, and those of its
+/// tensor-product program otherwise.
+class SbdLines {
+ public:
+  SbdLines(const Settings& settings, Console& console)
+      : settings_(settings), console_(console), general_(!settings.basis.determinant_files.empty()) {}
+
+  void print_options() const;
+  void print_iteration(const Iteration& iteration);
+  void print_result(const Result& result, const Integrals& integrals, const Carryover& carryover);
+
+ private:
+  void print(const std::string& text) const;
+  void print_summary(const std::string& text) const;
+  void print_times(const Result& result) const;
+  void print_carryover_weights(const Carryover& carryover) const;
+  void print_energy_terms(const Integrals& integrals, const DensityMatrices& matrices) const;
+
+  const Settings& settings_;
+  Console& console_;
+  bool general_;
+  bool printed_iteration_ = false;
+};
+
+}  // namespace sbd::program

@@ -1,0 +1,56 @@
+// What the user asked of fastsbd. An empty name means that the file was not asked for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/launch.h"
+#include "sbd/io/problem.h"
+#include "sbd/observables/carryover.h"
+#include "sbd/solver/options.h"
+
+namespace sbd::program {
+
+/// The values are those of SBD's --init.
+enum class Init : std::uint8_t { first_determinant, random };
+
+/// In order of priority.
+struct StartSettings {
+  std::string state_file;
+  std::string checkpoint_prefix;
+  std::string determinant;  ///< Interleaved.
+  std::string alpha_string;
+  std::string beta_string;
+  std::optional<Init> init;
+  std::int64_t seed = 1729;
+};
+
+struct OutputSettings {
+  std::string json;
+  std::string state_file;
+  std::string checkpoint_prefix;
+  std::string matrix_dump;
+  std::string alpha_carryover;
+  std::string beta_carryover;
+  std::string list_carryover_prefix;
+  bool prefect = false;
+};
+
+struct Settings {
+  std::string fcidump = "fcidump.txt";
+  io::BasisRequest basis;
+  Options options;
+  StartSettings start;
+  CarryoverRule carryover;
+  OutputSettings outputs;
+  int steps_per_cycle = 10;
+  bool dry_run = false;
+  int plan_ranks = 0;                    ///< 0: those of this job.
+  std::vector<std::string> given_flags;  ///< Each as "name: value".
+};
+
+/// Returns nothing if the user asked for the help or the version. Throws InputError.
+std::optional<Settings> read_command_line(const Job& job);
+
+}  // namespace sbd::program
