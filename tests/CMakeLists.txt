@@ -13,4 +13,5 @@ function(sbd_compile_quickly target)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(io)
 add_subdirectory(solver EXCLUDE_FROM_ALL)  # Until sbd::solve exists; then drop EXCLUDE_FROM_ALL.

@@ -1,7 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_package(LibLZMA REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-
 add_library(sbd_io STATIC
   determinants.cpp
   fcidump/fcidump.cpp

@@ -84,6 +84,7 @@ StringList load(const StringSource& source, int orbitals, Remarks& remarks) {
 /// One list for both spins could silently give another charge or spin state, so it must agree with what is stated.
 Basis one_list_basis(const Header& header, const BasisRequest& request, const StringSource& source, Remarks& remarks) {
   Basis basis(load(source, header.orbitals, remarks));
+  if (!request.electrons && !header.electrons && header.twice_spin.value_or(0) == 0) return basis;
   const Electrons stated = required_electrons(header, request);
   if (stated == electrons_of(basis)) return basis;
   const std::string origin =

@@ -16,10 +16,10 @@ Fcidump::Fcidump(const std::filesystem::path& path, Remarks& remarks,
   TextFile file(open_text(path));
   const fcidump::Namelist namelist = fcidump::read_namelist(file);
   if (screen) screen({namelist.uhf ? namelist.norb / 2 : namelist.norb, namelist.nelec, namelist.ms2});
-  const fcidump::Listing listing(file, namelist.norb);
+  fcidump::Listing listing(file, namelist.norb);
   const fcidump::Layout layout = fcidump::find_layout(file, namelist, listing, remarks);
   data_ = std::make_shared<const Data>(Data{{layout.orbitals, namelist.nelec, namelist.ms2},
-                                            {Place{file.name()}, listing, layout, namelist.symlz, remarks}});
+                                            {Place{file.name()}, std::move(listing), layout, namelist.symlz, remarks}});
 }
 
 const Header& Fcidump::header() const { return data_->header; }

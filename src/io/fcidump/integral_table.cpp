@@ -14,7 +14,9 @@ namespace {
 constexpr std::string_view four_fold =
     "integrals with only 4-fold symmetry, as over complex orbitals, are not supported; write them over real orbitals";
 
+/// Whether two values are more than rounded copies of each other, with 6 decimals or more.
 bool differ(double left, double right) {
+  constexpr double rounding_tolerance = 2e-6;
   return std::abs(left - right) > rounding_tolerance * std::max(1.0, std::abs(left));
 }
 
@@ -48,7 +50,7 @@ struct IntegralTable::Evidence {
   std::array<Index, 2> replaced_lines{};
 };
 
-IntegralTable::IntegralTable(Place file, const Listing& listing, const Layout& layout, std::span<const int> symlz,
+IntegralTable::IntegralTable(Place file, Listing listing, const Layout& layout, std::span<const int> symlz,
                              Remarks& remarks)
     : layout_(layout) {
   check_angular_momentum(file, listing, symlz);
@@ -57,7 +59,7 @@ IntegralTable::IntegralTable(Place file, const Listing& listing, const Layout& l
   }
   for (auto& rows : two_electron_) rows.resize(pairs_.size());
   int block = 0;
-  listing.for_each([&](const Entry& entry) {
+  std::move(listing).drain([&](const Entry& entry) {
     if (entry.is_constant()) {
       block = std::min(block + 1, Layout::block_count);
     } else {

@@ -1,6 +1,7 @@
 // The integrals of an FCIDUMP, each once, after a check that they have the 8-fold symmetry of real orbitals.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "fcidump/layout.h"
@@ -11,7 +12,7 @@ namespace sbd::io::fcidump {
 class IntegralTable {
  public:
   /// Throws InputError if the listing shows less than 8-fold symmetry. `symlz` is that key of the header.
-  IntegralTable(Place file, const Listing& listing, const Layout& layout, std::span<const int> symlz, Remarks& remarks);
+  IntegralTable(Place file, Listing listing, const Layout& layout, std::span<const int> symlz, Remarks& remarks);
 
   [[nodiscard]] Integrals integrals() const;
 

@@ -16,7 +16,7 @@ struct Survey {
   std::optional<Entry> overwritten;  ///< An earlier one with another value, not 0.
   std::optional<Entry> above_norb;   ///< The first entry with an index above NORB.
   Index constants = 0;
-  Index closed_runs = 0;  ///< Runs of integrals that a line of zero indices closes.
+  Index two_electron_blocks = 0;  ///< Runs that a line of zeros closes before any one-electron integral.
   bool has_one_electron = false;
   int highest_repulsion = 0;  ///< The highest p with (pp|pp).
   int highest_diagonal = 0;   ///< The highest p with h_pp.
@@ -25,7 +25,7 @@ struct Survey {
     const auto [i, j, k, l] = entry.index;
     if (entry.is_constant()) {
       if (constant && constant->value != 0 && constant->value != entry.value) overwritten = constant;
-      if (last && !last->is_constant()) ++closed_runs;
+      if (last && last->is_two_electron() && !has_one_electron) ++two_electron_blocks;
       constant = entry;
       ++constants;
     } else if (entry.is_one_electron()) {
@@ -102,22 +102,24 @@ void check_blocks(Place file, const Survey& survey, const Listing& listing) {
 }
 
 /// Writers end with the constant. A file without that ending is whole only if nothing else suggests a cut.
-void check_ending(const TextFile& file, const Survey& survey, bool closed) {
-  if (closed) return;
+void check_ending(const TextFile& file, const Survey& survey) {
   const Place whole_file{file.name()};
+  if (!survey.has_one_electron) {
+    whole_file.fail("the file is cut off before its one-electron integrals; if all are 0, list one, as '0.0 1 1 0 0'");
+  }
+  if (survey.constant && survey.last->is_constant()) return;
   constexpr std::string_view remedy = "if it is whole, end it with its constant, such as '0.0 0 0 0 0'";
-  if (!survey.has_one_electron) whole_file.fail("the file is cut off before its one-electron integrals; {}", remedy);
-  if (!survey.constant && survey.highest_diagonal != 0 && survey.highest_diagonal < survey.highest_repulsion) {
+
+  if (survey.highest_diagonal != 0 && survey.highest_diagonal < survey.highest_repulsion) {
     whole_file.fail("the file is cut off within its one-electron integrals, before orbital {}; {}",
                     survey.highest_repulsion, remedy);
   }
   // A cut leaves five fields only before the first of them, or within a last index of several digits.
   const std::optional<std::string>& line = file.unclosed_line();
   const Place last_line{file.name(), file.place().line - 1};
-  if (line && survey.last &&
-      (std::ranges::all_of(*line, is_blank) ||
-       (survey.last->line == last_line.line && is_digit(line->back()) && survey.last->is_two_electron() &&
-        10 * survey.last->index[3] <= survey.highest_repulsion))) {
+  if (line && (std::ranges::all_of(*line, is_blank) ||
+               (survey.last->line == last_line.line && is_digit(line->back()) && survey.last->is_two_electron() &&
+                10 * survey.last->index[3] <= survey.highest_repulsion))) {
     last_line.fail("the file is cut off in the middle of this line; {}", remedy);
   }
 }
@@ -130,18 +132,22 @@ Layout find_layout(const TextFile& file, const Namelist& namelist, const Listing
   listing.for_each([&](const Entry& entry) { survey.add(entry, namelist.norb); });
 
   const bool marked_as_blocks = namelist.iuhf && !(namelist.uhf && survey.constants <= 1);
-  const bool blocks = !survey.above_norb && (marked_as_blocks || survey.closed_runs >= Layout::block_count);
+  const bool blocks = !survey.above_norb && (marked_as_blocks || survey.two_electron_blocks > 1);
   Layout layout{blocks ? Kind::blocks : Kind::restricted, namelist.norb};
   if (blocks) {
     check_blocks(whole_file, survey, listing);
-    // The line that closes the last block is the constant only if it is not 0.
-    if (survey.constants == Layout::block_count && survey.constant->value == 0) survey.constant.reset();
+
   } else if (survey.above_norb || namelist.uhf) {
     layout = find_spin_orbital_layout(whole_file, namelist.norb, survey, listing);
   }
   if (layout.orbitals > max_orbitals)
     whole_file.fail("NORB is {}; the limit is {} spatial orbitals", layout.orbitals, max_orbitals);
-  check_ending(file, survey, survey.constant && survey.last->is_constant());
+  // A line of zeros that closes a block, or that integrals follow, is a separator and not the constant.
+  if (survey.constant && survey.constant->value == 0 &&
+      (blocks ? survey.constants == Layout::block_count : !survey.last->is_constant())) {
+    survey.constant.reset();
+  }
+  check_ending(file, survey);
 
   if (!survey.constant) {
     remarks.warnings.push_back(

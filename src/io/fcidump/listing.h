@@ -9,9 +9,6 @@
 
 namespace sbd::io::fcidump {
 
-/// Images of one integral that differ by less, relative to the larger of it and 1, are rounded copies of each other.
-inline constexpr double rounding_tolerance = 2e-6;
-
 struct Entry {
   double value;
   std::array<int, 4> index;  ///< (ij|kl) has four from 1 on, h_ij has two and then zeros, and the constant has zeros.
@@ -30,16 +27,13 @@ class Listing {
 
   template <class Visitor>
   void for_each(Visitor&& visit) const {
-    for (const Block& block : blocks_) {
-      for (const Packed& entry : block.entries) {
-        const auto index = [&](int k) {
-          return static_cast<int>(entry.place >> (k * index_bits) & ((1U << index_bits) - 1));
-        };
-        visit(Entry{entry.value,
-                    {index(0), index(1), index(2), index(3)},
-                    block.first_line + static_cast<Index>(entry.place >> (4 * index_bits))});
-      }
-    }
+    for (const Block& block : blocks_) block.for_each(visit);
+  }
+
+  /// Like for_each(), but frees the entries as it goes, so that the visitor can reuse their memory.
+  template <class Visitor>
+  void drain(Visitor&& visit) && {
+    for (; !blocks_.empty(); blocks_.pop_front()) blocks_.front().for_each(visit);
   }
 
  private:
@@ -54,6 +48,16 @@ class Listing {
   struct Block {
     Index first_line = 0;
     std::vector<Packed> entries;
+
+    template <class Visitor>
+    void for_each(Visitor& visit) const {
+      for (const auto [value, place] : entries) {
+        Entry entry{value, {}, first_line + static_cast<Index>(place >> (4 * index_bits))};
+        for (int k = 0; k < 4; ++k)
+          entry.index[k] = static_cast<int>(place >> (k * index_bits)) & ((1 << index_bits) - 1);
+        visit(entry);
+      }
+    }
   };
 
   std::deque<Block> blocks_;

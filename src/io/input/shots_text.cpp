@@ -12,6 +12,14 @@ std::optional<double> parse_number(std::string_view field) {
   return status == std::errc{} && end == field.end() ? std::optional(number) : std::nullopt;
 }
 
+/// Whether a number goes on after `field`, as in 1,234 or 0,25: digits follow a mark that is not the line's delimiter.
+bool has_digit_group(std::string_view line, std::string_view field) {
+  const std::size_t first = field.data() - line.data();
+  const std::string_view rest = line.substr(first + field.size());
+  return rest.size() > 1 && is_digit(rest[1]) && rest[0] != line[first - 1] &&
+         !(is_blank(rest[0]) && is_blank(line[first - 1]));
+}
+
 }  // namespace
 
 void read_text_shots(TextFile& file, BitWidth width, const ShotVisitor& visit, Remarks& remarks) {
@@ -26,6 +34,10 @@ void read_text_shots(TextFile& file, BitWidth width, const ShotVisitor& visit, R
     const auto count = field.empty() ? 1.0 : parse_number(field);
     if (!count || !std::isfinite(*count) || *count < 0) {
       file.place().fail("the count {} is not a number of 0 or more", excerpt(field));
+    }
+    if (!row->after.empty() && has_digit_group(*line, row->after)) {
+      file.place().fail("the count in {} is ambiguous; write it without a thousands mark or a decimal comma",
+                        excerpt(*line));
     }
     if (prefix) {
       prefixed.emplace_back(row->bits, *count);
