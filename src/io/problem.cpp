@@ -148,8 +148,9 @@ Problem read_problem(const std::filesystem::path& fcidump, const BasisRequest& r
   check_sources(request);
   const Fcidump file(fcidump, remarks, [&](const Header& header) {
     const auto electrons = request.electrons ? request.electrons : electrons_of(header);
-    if (request.full_ci && electrons && fit(*electrons, header.orbitals))
+    if (request.full_ci && electrons && fit(*electrons, header.orbitals)) {
       check_full_ci_size(header.orbitals, *electrons);
+    }
   });
   Basis basis = select_basis(file.header(), request, remarks);
   return {file.integrals(), std::move(basis)};

@@ -116,8 +116,9 @@ Basis product_basis(const Tally& shots, int orbitals, bool merge, Index limit) {
 
 Basis read_samples(const std::filesystem::path& path, int orbitals, Electrons electrons, const SampleOptions& options,
                    Remarks& remarks) {
-  if (options.max_strings < 0)
+  if (options.max_strings < 0) {
     throw InputError(fmt::format("max_strings is {}; it cannot be negative", options.max_strings));
+  }
   const Tally shots = read_valid_shots(path, BitWidth(orbitals, 2), electrons, remarks);
   if (options.basis == SampleBasis::determinants) return list_basis(shots, orbitals, options.max_strings);
   const bool merge = options.basis == SampleBasis::merged && electrons.alpha == electrons.beta;

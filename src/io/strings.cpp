@@ -36,8 +36,9 @@ StringList read_strings(const std::filesystem::path& path, int orbitals, Remarks
     TextFile file(open_text(path));
     const BitRows rows(file, width, remarks);
     for (; const auto line = file.peek_line(); file.skip_line()) {
-      if (const auto row = rows.parse(*line, file.place()))
+      if (const auto row = rows.parse(*line, file.place())) {
         add(row->bits, [&] { return file.place().message("the string"); });
+      }
     }
   }
 

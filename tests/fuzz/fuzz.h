@@ -9,6 +9,9 @@
 #include "sbd/core/error.h"
 #include "sbd/io/remarks.h"
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+
 namespace sbd::test {
 
 inline void require(bool condition) {

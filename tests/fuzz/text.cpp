@@ -32,8 +32,9 @@ std::vector<std::string> lines_of(std::unique_ptr<io::TextStream> stream, int si
     lines.emplace_back(line);
     test::require(place.line == std::ssize(lines));
   };
-  for (; const auto line = single_lines-- > 0 ? file.peek_line() : std::nullopt; file.skip_line())
+  for (; const auto line = single_lines-- > 0 ? file.peek_line() : std::nullopt; file.skip_line()) {
     add(*line, file.place());
+  }
   file.parse_blocks([&](const io::Lines& block) {  // On one thread, since the fuzzers are built without OpenMP.
     block.for_each(add);
     return 0;
@@ -48,8 +49,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                     [](const std::filesystem::path& path, int chunk, int single_lines, io::Remarks& /*remarks*/) {
                       constexpr std::size_t longest = 10'000;
                       std::string text;
-                      for (const auto stream = io::open_text(path); text.size() < longest && !stream->peek().empty();)
+                      for (const auto stream = io::open_text(path); text.size() < longest && !stream->peek().empty();) {
                         text += stream->take().substr(0, longest);
+                      }
                       test::require(lines_of(std::make_unique<ChunkedStream>(path, text, chunk + 1), single_lines) ==
                                     lines_of(std::make_unique<ChunkedStream>(path, text, text.size()), 0));
                     });

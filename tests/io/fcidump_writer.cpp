@@ -72,8 +72,9 @@ class FcidumpWriter {
   }
 
   void one_electron(Spin spin) {
-    for (const auto [p, q] : pairs_)
+    for (const auto [p, q] : pairs_) {
       list(integrals_.one_electron(spin)[pair_index(p, q)], {index(p, spin), index(q, spin)}, 2);
+    }
     if (in_blocks()) line(0, {});
   }
 

@@ -9,8 +9,9 @@ namespace sbd::test {
 
 testing::AssertionResult mentions(const std::string& text, std::initializer_list<std::string_view> parts) {
   for (const std::string_view part : parts) {
-    if (text.find(part) == std::string::npos)
+    if (text.find(part) == std::string::npos) {
       return testing::AssertionFailure() << "'" << part << "' is not in: " << text;
+    }
   }
   return testing::AssertionSuccess();
 }

@@ -32,11 +32,13 @@ TEST_F(StringsTest, RoundTripsTextAndBinaryAcrossWordBoundaries) {
     for (const std::string& line : lines) {
       text += line + "\n";
       const std::string padded = std::string(round_up(orbitals, 8) - orbitals, '0') + line;
-      for (std::size_t k = 0; k < padded.size(); k += 8)
+      for (std::size_t k = 0; k < padded.size(); k += 8) {
         binary += static_cast<char>(std::stoi(padded.substr(k, 8), nullptr, 2));
+      }
     }
-    for (const auto& [name, bytes] : saved_again(text))
+    for (const auto& [name, bytes] : saved_again(text)) {
       EXPECT_EQ(read(bytes, orbitals, "any.dat"), strings) << orbitals << name;
+    }
     EXPECT_EQ(read(binary, orbitals, "input.BIN"), strings) << orbitals;
   }
 }
@@ -62,6 +64,7 @@ TEST_F(StringsTest, RefusesBadText) {
   EXPECT_TRUE(mentions(error("100001\n\n11\n"), {"input.txt:3:", "width 2", "6 orbitals", "leading zeros"}));
   EXPECT_TRUE(mentions(error("string,count\n11,5\n100001,2\n"), {"input.txt:2:", "leading zeros"}));
   EXPECT_TRUE(mentions(error("100001,2\n11,100001\n"), {"input.txt:2:", "leading zeros"}));
+  EXPECT_TRUE(mentions(error("reference,11\nsingle,100001\n"), {"input.txt:1:", "leading zeros"}));
   EXPECT_TRUE(mentions(error("1.00E+05\n"), {"input.txt:1:", "spreadsheet"}));
   EXPECT_TRUE(mentions(error("000011000011\n"), {"width 12", "--samples"}));
   EXPECT_TRUE(mentions(error("000011\n000111\n"), {"input.txt:2:", "000111 has 3 electrons", "has 2"}));
@@ -71,8 +74,9 @@ TEST_F(StringsTest, RefusesBadText) {
   for (const char* slip : {"O00011\n000101\n", "000021\n000101\n", "0000l1 reference\n000101\n"}) {
     EXPECT_TRUE(mentions(error(slip), {"input.txt:1:", "not a bitstring"}));
   }
-  for (const char* nothing : {"", "\n \n", "# comment\nheading\n"})
+  for (const char* nothing : {"", "\n \n", "# comment\nheading\n"}) {
     EXPECT_TRUE(mentions(error(nothing), {"input.txt", "empty"}));
+  }
 }
 
 TEST_F(StringsTest, RefusesBadBinaryFiles) {

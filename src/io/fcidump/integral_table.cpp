@@ -69,8 +69,9 @@ IntegralTable::IntegralTable(Place file, Listing listing, const Layout& layout, 
 
   Evidence evidence;
   for (auto& rows : two_electron_) {
-    for (std::size_t pair = 0; pair < rows.size(); ++pair)
+    for (std::size_t pair = 0; pair < rows.size(); ++pair) {
       merge_repeats(file, rows[pair], is_off_diagonal(pair), evidence);
+    }
   }
   for (Row& row : one_electron_) merge_repeats(file, row, false, evidence);
   if (evidence.lists_conjugates && evidence.lone_line != 0) {

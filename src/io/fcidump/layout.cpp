@@ -58,8 +58,9 @@ bool fits(const Layout& layout, const Listing& listing) {
 }
 
 Layout find_spin_orbital_layout(Place file, int norb, const Survey& survey, const Listing& listing) {
-  if (!survey.above_norb && norb % 2 != 0)
+  if (!survey.above_norb && norb % 2 != 0) {
     file.fail("with UHF=.TRUE., NORB counts spin orbitals, but it is odd: {}", norb);
+  }
   const int orbitals = survey.above_norb ? norb : norb / 2;
   const Layout interleaved{Kind::interleaved, orbitals};
   const Layout beta_above{Kind::beta_above, orbitals};
@@ -109,7 +110,6 @@ void check_ending(const TextFile& file, const Survey& survey) {
   }
   if (survey.constant && survey.last->is_constant()) return;
   constexpr std::string_view remedy = "if it is whole, end it with its constant, such as '0.0 0 0 0 0'";
-
   if (survey.highest_diagonal != 0 && survey.highest_diagonal < survey.highest_repulsion) {
     whole_file.fail("the file is cut off within its one-electron integrals, before orbital {}; {}",
                     survey.highest_repulsion, remedy);
@@ -131,17 +131,17 @@ Layout find_layout(const TextFile& file, const Namelist& namelist, const Listing
   Survey survey;
   listing.for_each([&](const Entry& entry) { survey.add(entry, namelist.norb); });
 
-  const bool marked_as_blocks = namelist.iuhf && !(namelist.uhf && survey.constants <= 1);
+  const bool marked_as_blocks = namelist.iuhf && (!namelist.uhf || survey.constants > 1);
   const bool blocks = !survey.above_norb && (marked_as_blocks || survey.two_electron_blocks > 1);
   Layout layout{blocks ? Kind::blocks : Kind::restricted, namelist.norb};
   if (blocks) {
     check_blocks(whole_file, survey, listing);
-
   } else if (survey.above_norb || namelist.uhf) {
     layout = find_spin_orbital_layout(whole_file, namelist.norb, survey, listing);
   }
-  if (layout.orbitals > max_orbitals)
+  if (layout.orbitals > max_orbitals) {
     whole_file.fail("NORB is {}; the limit is {} spatial orbitals", layout.orbitals, max_orbitals);
+  }
   // A line of zeros that closes a block, or that integrals follow, is a separator and not the constant.
   if (survey.constant && survey.constant->value == 0 &&
       (blocks ? survey.constants == Layout::block_count : !survey.last->is_constant())) {

@@ -60,9 +60,10 @@ class LineParser {
     if (*at_ == '(') place_.fail("complex integrals such as {} are not supported", excerpt(line_));
     const std::string_view text = field();
     const std::optional<double> number = parse_fortran_number(text);
-    if (!number)
+    if (!number) {
       place_.fail("{} is not a number; expected 'value i j k l'{}", excerpt(text),
                   text.end() == line_.end() ? ". Is the file cut off?" : "");
+    }
     if (!std::isfinite(*number)) place_.fail("the integral is {}; integrals must be finite", excerpt(text));
     at_ = text.end();
     return *number;

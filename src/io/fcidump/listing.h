@@ -53,8 +53,9 @@ class Listing {
     void for_each(Visitor& visit) const {
       for (const auto [value, place] : entries) {
         Entry entry{value, {}, first_line + static_cast<Index>(place >> (4 * index_bits))};
-        for (int k = 0; k < 4; ++k)
+        for (int k = 0; k < 4; ++k) {
           entry.index[k] = static_cast<int>(place >> (k * index_bits)) & ((1 << index_bits) - 1);
+        }
         visit(entry);
       }
     }

@@ -133,8 +133,9 @@ std::map<std::string, Assignment> group_by_key(const std::vector<Token>& tokens)
 Namelist read_namelist(TextFile& file) {
   auto keys = group_by_key(read_tokens(file));
   for (const char* key : {"TREL", "COMPLEX"}) {
-    if (keys[key].flag())
+    if (keys[key].flag()) {
       keys[key].key.place.fail("{} marks relativistic or complex integrals, which are not supported", key);
+    }
   }
   const std::optional<int> norb = keys["NORB"].integer();
   if (!norb) Place{file.name()}.fail("the header gives no NORB");

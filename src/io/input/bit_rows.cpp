@@ -11,6 +11,12 @@ constexpr bool is_bit(char c) { return c == '0' || c == '1'; }
 
 std::size_t count_bit_characters(std::string_view text) { return std::ranges::count_if(text, is_bit); }
 
+bool is_all_bits(std::string_view text) { return std::ranges::all_of(text, is_bit); }
+
+bool has_exponent(std::string_view text) {
+  return text.find("E+") != std::string_view::npos || text.find("e+") != std::string_view::npos;
+}
+
 /// Besides delimiters, these are the quotes and brackets of CSV and Python, and a spreadsheet's ="0011" and '0011.
 constexpr bool separates_fields(char c) {
   return !is_digit(c) && (is_blank(c) || std::string_view(",;|:\"'=[]").find(c) != std::string_view::npos);
@@ -59,11 +65,14 @@ BitWidth::BitWidth(int orbitals, int spins) : orbitals(orbitals), spins(spins) {
 
 Bits BitWidth::parse(std::string_view text, Place place) const {
   Bits bits{};
-  if (text.size() == characters() && parse_bits(text, bits)) return bits;
+  if (text.size() != characters() || !parse_bits(text, bits)) refuse(text, place);
+  return bits;
+}
 
+void BitWidth::refuse(std::string_view text, Place place) const {
   constexpr std::string_view remedy = "format the column as text and save it again";
-  if (count_bit_characters(text) != text.size()) {
-    if (text.find("E+") != std::string_view::npos || text.find("e+") != std::string_view::npos) {
+  if (!is_all_bits(text)) {
+    if (has_exponent(text)) {
       place.fail("{} is a number, not a bitstring; if a spreadsheet made it one, {}", excerpt(text), remedy);
     }
     place.fail("{} is not a bitstring of {} characters, each 0 or 1", excerpt(text), characters());
@@ -85,18 +94,27 @@ int count_electrons(std::span<const Word> string) {
 }
 
 BitRows::BitRows(TextFile& file, BitWidth width, Remarks& remarks) : width_(width) {
-  constexpr int max_headings = 10;
-  int headings = 0;
+  constexpr std::size_t max_headings = 10;
+  std::vector<std::pair<std::string, Place>> headings;
   Fields fields;
   for (; const auto line = file.peek_line(); file.skip_line()) {
     split_fields(*line, fields);
     if (fields.empty()) continue;
-    if (!is_heading(fields) || ++headings > max_headings) {
+    if (!is_heading(fields) || headings.size() == max_headings) {
       columns_ = fields.size();
       column_ = find_column(fields, file.place());
-      return;
+      break;
     }
-    remarks.notes.push_back(file.place().message("skipped the heading {}", excerpt(*line)));
+    headings.emplace_back(*line, file.place());
+  }
+
+  for (const auto& [heading, place] : headings) {
+    // A labelled row such as "HF,11" is no heading, but a bitstring that a spreadsheet has made a number.
+    split_fields(heading, fields);
+    if (column_ < fields.size() && (is_all_bits(fields[column_]) || has_exponent(fields[column_]))) {
+      width_.refuse(fields[column_], place);
+    }
+    remarks.notes.push_back(place.message("skipped the heading {}", excerpt(heading)));
   }
 }
 
@@ -128,9 +146,7 @@ bool BitRows::is_heading(const Fields& fields) const {
 
 /// The one bitstring of the right width, or else the field most like one, for the error to quote.
 std::size_t BitRows::find_column(const Fields& fields, Place place) const {
-  const auto fits = [&](std::string_view field) {
-    return field.size() == width_.characters() && count_bit_characters(field) == field.size();
-  };
+  const auto fits = [&](std::string_view field) { return field.size() == width_.characters() && is_all_bits(field); };
   const auto matches = std::ranges::count_if(fields, fits);
   if (matches > 1) place.fail("{} fields of the line could be its bitstring; give one bitstring per line", matches);
   const auto found =

@@ -27,8 +27,11 @@ struct BitWidth {
 
   [[nodiscard]] std::size_t characters() const { return static_cast<std::size_t>(orbitals) * spins; }
 
-  /// The bits of `text`, with bit 0 on the right. Throws InputError, with the likely cause, unless it has this width.
+  /// The bits of `text`, with bit 0 on the right. Any other text is refused.
   [[nodiscard]] Bits parse(std::string_view text, Place place) const;
+
+  /// Throws InputError with the likely cause.
+  [[noreturn]] void refuse(std::string_view text, Place place) const;
 };
 
 int count_electrons(std::span<const Word> string);
