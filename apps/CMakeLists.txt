@@ -1,6 +1,3 @@
-find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-
 # No time is spent in these sources, and CLI11 and nlohmann-json take twice as long to compile with full optimization.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 

@@ -81,7 +81,7 @@ CLI::Validator within(double least, double most) {
 
 void add_solver_flags(CLI::App& app, Options& options) {
   app.get_formatter()->column_width(44);
-  app.set_version_flag("--version", version_text(), "Print the version and the build flags and exit");
+  app.set_version_flag("--version", version_text(), "Print the version and the build flags and exit")->group("Options");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   add_state_flags(app, options);
   add_method_flags(app, options);

@@ -1,6 +1,8 @@
 // The part of the command line that fastsbd and fastsbd-bench share.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -21,13 +23,13 @@ template <class Value>
 CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& value,
                         const std::map<std::string, Value>& choices, const std::string& help) {
   const auto assign = [&value, choices](const std::string& name) { value = choices.at(name); };
-  CLI::Option* option = app.add_option_function<std::string>(flag, assign, help)->type_name("");
+  CLI::Option* option = app.add_option_function<std::string>(flag, assign, help);
   std::vector<std::string> names;
   for (const auto& [name, choice] : choices) {
     names.push_back(name);
     if (choice == value) option->default_str(name);
   }
-  return option->check(CLI::IsMember(names));
+  return option->check(CLI::IsMember(names).description(""))->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
 /// Adds the flags that fill `options`, whose present values are the defaults, and --version. It also makes the last

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "common/solver_flags.h"
 #include "fastsbd/idle_flags.h"
 #include "fastsbd/settings.h"
@@ -31,7 +33,7 @@ struct RawFlags {
   std::string samples;
   bool list_basis = false;
   bool separate_spins = false;
-  std::vector<int> electrons;
+  std::optional<std::string> electrons;
   int cycles = 1;
   int rdm = 0;
 };
@@ -54,12 +56,7 @@ void add_problem_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
   app.add_option("--max_strings", settings.basis.sample_options.max_strings, "Keep the most frequent")
       ->check(within(1))
       ->needs(samples);
-  app.add_option("--nelec", raw.electrons, "Alpha and beta electrons [from NELEC and MS2]")
-      ->delimiter(',')
-      ->type_size(2)
-      ->expected(1)
-      ->check(within(0, max_orbitals))
-      ->type_name("A,B");
+  app.add_option("--nelec", raw.electrons, "Alpha and beta electrons [from NELEC and MS2]")->type_name("A,B");
   app.add_option("--bit_length", settings.basis.bit_length, "Bits per word in SBD's binary files")
       ->check(within(1, word_bits))
       ->capture_default_str();
@@ -138,6 +135,14 @@ void add_unlisted_flags(CLI::App& app) {
   app.add_option("--max_determinants");
 }
 
+io::Electrons parse_electrons(const std::string& text) {
+  io::Electrons electrons;
+  char comma = 0;
+  std::istringstream stream(text);
+  if (stream >> electrons.alpha >> comma >> electrons.beta && comma == ',' && stream.eof()) return electrons;
+  throw InputError(fmt::format("--nelec: '{}' is not two counts, such as 5,4", text));
+}
+
 void settle_basis(const RawFlags& raw, io::BasisRequest& basis) {
   for (const std::string& name : CLI::detail::split(raw.determinant_files, ',')) {
     if (!name.empty()) basis.determinant_files.emplace_back(name);
@@ -151,7 +156,7 @@ void settle_basis(const RawFlags& raw, io::BasisRequest& basis) {
   }
   if (raw.separate_spins) basis.sample_options.basis = io::SampleBasis::separate;
   if (raw.list_basis) basis.sample_options.basis = io::SampleBasis::determinants;
-  if (raw.electrons.size() == 2) basis.electrons = {raw.electrons[0], raw.electrons[1]};
+  if (raw.electrons) basis.electrons = parse_electrons(*raw.electrons);
 }
 
 /// Refuses what would otherwise be ignored, or would fail only after the solve.

@@ -92,11 +92,14 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   lines.print_options();
   Options options = settings.options;
   options.start = start_states(settings, problem.basis, communicator);
-  ProgramSeconds seconds{.read = communicator.reduced(since_start.seconds(), Reduction::max)};
-  options.max_seconds = std::max(options.max_seconds - seconds.read, 0.0);
+  const double elapsed = since_start.seconds();
+  const Timing reading{"read", 1, communicator.reduced(elapsed, Reduction::min),
+                       communicator.reduced(elapsed, Reduction::max)};
+  options.max_seconds = std::max(options.max_seconds - reading.max_seconds, 0.0);
   options.callbacks = make_callbacks(job, settings, lines);
 
-  const Result result = solve(problem.integrals, problem.basis, options, job.communicator);
+  Result result = solve(problem.integrals, problem.basis, options, job.communicator);
+  if (options.timings) result.timings.insert(result.timings.begin(), reading);
 
   // Printing comes first, so that a failure to write does not take the energies with it.
   const Stopwatch since_solve;
@@ -108,8 +111,7 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   const ExitStatus status = judge(job.console, result, options);
   save_states(settings, result.states, communicator);
   write_observables(settings, result.states.front(), carryover, communicator);
-  seconds.write = since_solve.seconds();
-  seconds.total = since_start.seconds();
+  const ProgramSeconds seconds{reading.max_seconds, since_solve.seconds(), since_start.seconds()};
   if (!settings.outputs.json.empty()) write_result_json(job, settings.outputs.json, problem.basis, result, seconds);
   return status;
 }

@@ -88,13 +88,14 @@ void SbdLines::print_summary(const std::string& text) const {
 
 void SbdLines::print_times(const Result& result) const {
   // SBD's start vector, diagonal and final product are no phases of their own here; their time is in the others.
-  const std::initializer_list<std::pair<const char*, double>> phases = {{"helper construction", result.setup_seconds},
-                                                                        {"init", 0},
-                                                                        {"makeQChamDiagTerms", 0},
-                                                                        {"davidson", result.solve_seconds},
-                                                                        {"diagonalization", result.solve_seconds},
-                                                                        {"mult", 0},
-                                                                        {"measurement", result.observables_seconds}};
+  const std::initializer_list<std::pair<const char*, double>> phases = {
+      {"helper construction", result.setup_seconds},
+      {"init", 0},
+      {"makeQChamDiagTerms", 0},
+      {"davidson", result.solve_seconds},
+      {"diagonalization", result.setup_seconds + result.solve_seconds},
+      {"mult", 0},
+      {"measurement", result.observables_seconds}};
   for (const auto& [phase, seconds] : phases) {
     print(general_ ? fmt::format("end {} [Elapsed time {:.6f} (sec)]", phase, seconds)
                    : fmt::format("Elapsed time for {} {:.6f} (sec) ", phase, seconds));

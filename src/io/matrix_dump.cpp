@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "input/record_file.h"
 #include "sbd/io/interleaved_signs.h"
 #include "sbd/io/output_file.h"
 #include "sbd/parallel/first_rank.h"
@@ -13,7 +14,7 @@ namespace sbd::io {
 void write_matrix_dump(const std::filesystem::path& path, const std::shared_ptr<const Wavefunction>& state,
                        const Communicator& communicator) {
   const Basis& basis = state->basis();
-  const bool binary = path.extension() == ".bin";
+  const bool binary = is_binary_name(path);
   std::optional<OutputFile> file;
   run_on_first_rank(communicator, [&] { file.emplace(path); });
   stream_to_first_rank(*flip_interleaved_signs(state), communicator, [&](Index first, std::span<const double> slab) {

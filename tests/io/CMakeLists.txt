@@ -18,3 +18,5 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS ../fuzz/*.cpp)
 add_library(sbd_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
 target_include_directories(sbd_fuzz_targets PRIVATE .. ${PROJECT_SOURCE_DIR}/src/io)
 target_link_libraries(sbd_fuzz_targets PRIVATE sbd::io fmt::fmt-header-only)
+
+add_subdirectory(outputs)

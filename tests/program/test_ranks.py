@@ -1,0 +1,83 @@
+"""Runs under mpirun."""
+
+import os
+from itertools import product
+
+import h5py
+import numpy as np
+import pytest
+from program import ITERATIVE, MPIRUN, TIGHT, only_error, printed, require_mpi
+from pytest import approx
+from reference import System, assert_same_state, write_bits
+
+GRIDS = [grid for grid in product(range(1, 7), repeat=3) if np.prod(grid) in (1, 2, 3, 4, 6)]
+
+
+@pytest.mark.parametrize("grid", GRIDS, ids=str)
+def test_every_grid(fastsbd, cation, grid):
+    alpha, beta, tasks = grid
+    flags = [*cation.flags(fastsbd.folder), "--adet_comm_size", alpha, "--bdet_comm_size", beta, *ITERATIVE]
+    result = fastsbd.solve(*flags, ranks=alpha * beta * tasks)
+    assert result["energy"] == approx(cation.energies[0], abs=1e-10)
+    if result["build_flags"]["SBD_USE_RANK_DISTRIBUTION"]:
+        assert tuple(result["plan"]["grid"].values()) == grid
+
+
+@pytest.mark.parametrize("ranks", [3, 4])
+def test_automatic_grid_prints_once_and_writes_everything(fastsbd, system, ranks):
+    flags = [*system.flags(fastsbd.folder), "--roots", 2, "--rdm", 1, "--output", "s.h5", "--json", "result.json"]
+    run = fastsbd.run(*flags, *ITERATIVE, *TIGHT, ranks=ranks)
+    assert printed(run.stdout, " State 1: ")
+    assert run.stderr.count("warning") == 1
+    result = fastsbd.result()
+    assert result["energies"] == approx(system.energies[:2], abs=1e-10)
+    assert result["ranks"] == len(result["counters"]["sent_bytes"]) == ranks
+    with h5py.File(fastsbd.folder / "s.h5") as file:
+        assert_same_state(file["amplitudes"][1], system.state(1))
+        np.testing.assert_allclose(file["rdm2"][0], system.rdms()[1], atol=1e-7)
+
+
+def test_more_ranks_than_strings_and_a_shorter_series_over_a_longer(fastsbd, h6):
+    tiny = System.sample(h6, (3, 3), (2, 2))
+    flags = [*tiny.flags(fastsbd.folder), *ITERATIVE, "--savename", "wf"]
+    for more, ranks, files in ((["--adet_comm_size", 3, "--bdet_comm_size", 2], 6, 6), (["--loadname", "wf"], 2, 1)):
+        assert fastsbd.solve(*flags, *more, ranks=ranks)["energy"] == approx(tiny.energies[0], abs=1e-10)
+        assert len(list(fastsbd.folder.glob("wf*"))) == files
+
+
+def test_inputs_are_read_once(fastsbd, h6):
+    """A pipe delivers its contents to one reader."""
+    small = System.sample(h6, (3, 3), (1, 1))
+    command = fastsbd.command("--fcidump", h6, "--json", "result.json", ranks=3)
+    os.mkfifo(fastsbd.folder / "alphadets.txt")
+    process = fastsbd.start(command)
+    write_bits(fastsbd.folder / "alphadets.txt", small.strings(0), 6)
+    fastsbd.finish(process)
+    assert fastsbd.result()["energy"] == approx(small.energies[0], abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("--typo 1", "--typo"), ("--adetfile missing.txt", "missing.txt"), ("--adet_comm_size 2", "does not divide")],
+)
+def test_error_that_all_ranks_share(fastsbd, cation, flags, message):
+    assert message in fastsbd.refusal(*cation.flags(fastsbd.folder), *flags.split(), ranks=3)
+
+
+def test_failed_write_strands_no_rank(fastsbd, cation):
+    (fastsbd.folder / "wf000001").mkdir()
+    run = fastsbd.run(*cation.flags(fastsbd.folder), "--savename", "wf", "--adet_comm_size", 3, ranks=3, status=2)
+    assert "wf000001" in only_error(run)
+    assert [path.name for path in fastsbd.folder.glob("wf*")] == ["wf000001"]
+
+
+@pytest.mark.parametrize("fault", [["--restart", "missing.h5"], ["--typo"]], ids=["agreed", "unseen by rank 0"])
+def test_error_on_some_ranks_stops_all(fastsbd, cation, fault):
+    require_mpi()
+    flags = cation.flags(fastsbd.folder)
+    fastsbd.run(*flags, "--output", "s.h5")
+    sound = fastsbd.command(*flags, "--restart", "s.h5")
+    process = fastsbd.start([*MPIRUN, "-np", "1", *sound, ":", "-np", "2", *sound, *fault])
+    message = only_error(fastsbd.finish(process, status=2))
+    assert message.startswith("rank 1: ")
+    assert fault[-1] in message
