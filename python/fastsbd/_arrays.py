@@ -1,0 +1,30 @@
+"""Real arrays, and the integrals that are made of them."""
+
+from collections.abc import Sequence
+from typing import TypeAlias, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsbd import _core
+
+Floats: TypeAlias = NDArray[np.float64]
+TwoElectron: TypeAlias = ArrayLike | Sequence[ArrayLike]
+
+
+def to_real(values: ArrayLike, name: str) -> Floats:
+    """The values as doubles, without a copy where they already are."""
+    array = np.asarray(values)
+    if np.iscomplexobj(array) and np.any(array.imag):
+        raise ValueError(f"{name} is complex, but fastsbd works with real numbers")
+    return np.require(array.real, np.float64, "A")
+
+
+def to_integrals(h1: ArrayLike, eri: TwoElectron, constant: float) -> _core.Integrals:
+    one = to_real(h1, "h1")
+    if one.ndim == 2:
+        return _core.Integrals(len(one), [one], [to_real(cast(ArrayLike, eri), "eri")], constant)
+    if one.ndim != 3 or len(one) != 2:
+        raise ValueError(f"h1 has shape {one.shape}; it must be (L, L), or (2, L, L) for unrestricted orbitals")
+    blocks = [to_real(block, "eri") for block in cast(Sequence[ArrayLike], eri)]
+    return _core.Integrals(one.shape[1], list(one), blocks, constant)
