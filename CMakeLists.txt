@@ -24,6 +24,9 @@ include(cmake/BuildFlags.cmake)
 
 add_subdirectory(src)
 add_subdirectory(src/io)
+if(SBD_BUILD_PROGRAMS)
+  add_subdirectory(apps)
+endif()
 
 include(cmake/Install.cmake)
 

@@ -1,12 +1,56 @@
+# These hold kernels for both back ends (see linalg/kernels.h), so nvcc compiles them in a build with CUDA.
+set(portable_sources
+  basis/tile_layout.cpp
+  hamiltonian/diagonal.cpp
+  hamiltonian/panel_exchange.cpp
+  hamiltonian/spin_exchange.cpp
+  hamiltonian/string_hamiltonian.cpp
+  linalg/smallest.cpp
+  linalg/vector_operations.cpp
+  solver/correction.cpp
+  solver/spin_penalty.cpp
+)
+
 add_library(sbd STATIC
+  ${portable_sources}
+  api/sbd.cpp
+  api/session.cpp
   basis/basis.cpp
+  basis/links.cpp
+  basis/partition.cpp
+  basis/string_axis.cpp
   basis/string_list.cpp
   basis/wavefunction.cpp
   chemistry/integrals.cpp
+  chemistry/point_group.cpp
+  core/phase.cpp
+  hamiltonian/column_table.cpp
+  hamiltonian/opposite_spin.cpp
+  hamiltonian/opposite_spin_cpu.cpp
+  hamiltonian/panel_operator.cpp
+  hamiltonian/product_blueprint.cpp
+  hamiltonian/product_subspace.cpp
+  hamiltonian/same_spin.cpp
+  linalg/cpu_device.cpp
+  linalg/device.cpp
+  linalg/memory_pool.cpp
+  linalg/sparse.cpp
+  linalg/team.cpp
   observables/carryover.cpp
   observables/energy_terms.cpp
+  observables/measure.cpp
   parallel/communicator.cpp
   parallel/grid.cpp
+  solver/davidson.cpp
+  solver/dense_eigen.cpp
+  solver/eigenpair.cpp
+  solver/hint.cpp
+  solver/memory_plan.cpp
+  solver/placement.cpp
+  solver/screen.cpp
+  solver/search.cpp
+  solver/search_space.cpp
+  solver/supervisor.cpp
 )
 add_library(sbd::sbd ALIAS sbd)
 target_compile_features(sbd PUBLIC cxx_std_20)
@@ -18,8 +62,43 @@ target_include_directories(sbd SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
 target_link_libraries(sbd PRIVATE
   OpenMP::OpenMP_CXX ${OpenBLAS_LIBRARIES} $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:fmt::fmt-header-only>
 )
+target_compile_definitions(sbd PRIVATE EIGEN_DONT_PARALLELIZE)
+
+# Strings are counted and compared by population counts, which every x86-64 processor since 2008 has.
+set(host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-ffp-contract=fast>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-mpopcnt>)
+endif()
+target_compile_options(sbd PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
 
 if(SBD_USE_MPI)
   target_sources(sbd PRIVATE parallel/mpi.cpp)
   target_link_libraries(sbd PUBLIC MPI::MPI_CXX)
+endif()
+
+if(SBD_USE_CUDA)
+  target_sources(sbd PRIVATE
+    gpu/context.cpp
+    hamiltonian/opposite_spin_gpu.cu
+    linalg/gpu_device.cpp
+    linalg/gpu_sparse.cu
+    parallel/gpu_communicator.cpp
+  )
+  if(NOT SBD_USE_CUBLAS)
+    target_sources(sbd PRIVATE linalg/gpu_vector_kernels.cu)
+  endif()
+  set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA)
+  list(APPEND host_options ${OpenMP_CXX_FLAGS})
+  target_compile_options(sbd PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xcompiler=$<JOIN:${host_options},$<COMMA>>>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SBD_MAX_REGISTERS}>>:-maxrregcount=${SBD_MAX_REGISTERS}>"
+  )
+  set_target_properties(sbd PROPERTIES CUDA_RUNTIME_LIBRARY None)
+  target_link_libraries(sbd PRIVATE CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+endif()
+
+if(SBD_USE_NCCL)
+  target_sources(sbd PRIVATE parallel/nccl.cpp)
+  target_include_directories(sbd SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(sbd PRIVATE ${NCCL_LIBRARY})
 endif()

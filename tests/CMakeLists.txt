@@ -14,4 +14,4 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(io)
-add_subdirectory(solver EXCLUDE_FROM_ALL)  # Until sbd::solve exists; then drop EXCLUDE_FROM_ALL.
+add_subdirectory(solver)

@@ -62,9 +62,9 @@ StringList StringList::all(int orbitals, int electrons) {
   }
   double count = 1;
   for (int k = 1; k <= electrons; ++k) count = count * (orbitals - electrons + k) / k;
-  if (count > max_strings) {
+  if (count > max_complete_strings) {
     throw InputError(fmt::format("{} electrons in {} orbitals make {:.3g} strings; the limit is {} per spin", electrons,
-                                 orbitals, count, max_strings));
+                                 orbitals, count, max_complete_strings));
   }
 
   std::vector<char> occupied(orbitals);  // Highest orbital first, so that permutations ascend.

@@ -17,7 +17,7 @@ class StringList {
   /// Throws InputError for an empty or too long list, mixed electron counts, or an electron beyond `orbitals`.
   StringList(int orbitals, std::vector<Word> words);
 
-  /// Every string of `electrons` in `orbitals`. Throws InputError, before any work, beyond max_strings.
+  /// Every string of `electrons` in `orbitals`. Throws InputError, before any work, beyond max_complete_strings.
   static StringList all(int orbitals, int electrons);
 
   [[nodiscard]] int orbitals() const { return orbitals_; }

@@ -17,6 +17,8 @@ enum class Spin : std::uint8_t { alpha, beta };
 
 inline constexpr int max_orbitals = 256;
 inline constexpr Index max_strings = Index{1} << 24;  ///< Per spin.
+inline constexpr Index max_complete_strings = Index{1} << 20;  ///< Per spin, for full CI.
+inline constexpr int max_roots = 64;
 
 SBD_HOST_DEVICE constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 SBD_HOST_DEVICE constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }

@@ -8,16 +8,17 @@
 #include <vector>
 
 #include "sbd/basis/wavefunction.h"
+#include "sbd/hamiltonian/engine.h"
 #include "sbd/parallel/grid.h"
 #include "sbd/solver/result.h"
 
 namespace sbd {
 
 enum class Backend : std::uint8_t { automatic, cpu, gpu };
-enum class Engine : std::uint8_t { automatic, factored, direct };
 
-/// `mixed` uses single precision or TF32 for most products of a large problem. Results are always checked in FP64.
-enum class Precision : std::uint8_t { mixed, fp64 };
+/// `mixed` uses single precision or TF32 for most products of a large problem, and `always_mixed` of a small one too.
+/// Results are always checked in FP64.
+enum class Precision : std::uint8_t { mixed, fp64, always_mixed };
 
 /// `lowest` searches every symmetry sector. `start` keeps to the sector that holds most of the first start vector.
 enum class SectorChoice : std::uint8_t { lowest, start };

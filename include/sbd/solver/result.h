@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sbd/basis/wavefunction.h"
+#include "sbd/chemistry/density_matrices.h"
 #include "sbd/parallel/grid.h"
 
 namespace sbd {
@@ -23,18 +24,14 @@ struct Plan {
   int search_space = 0;
   int panels = 1;  ///< Steps in which a product streams through the buffers.
   bool mixed_precision = false;
+  bool graphs = false;  ///< Whether Davidson's steps become CUDA Graphs once they recur.
   Index vector_bytes = 0;  ///< Davidson's basis and images, the diagonal, and the states found.
   Index panel_bytes = 0;
   Index table_bytes = 0;
   Index traffic_bytes = 0;  ///< Sent per FP64 product.
+  double multiply_adds = 0;  ///< Per product, estimated from a sample of the strings.
 
   [[nodiscard]] Index total_bytes() const { return vector_bytes + panel_bytes + table_bytes; }
-};
-
-/// Spin-resolved density matrices in PySCF's order, dense, with the last index fastest.
-struct DensityMatrices {
-  std::array<std::vector<double>, 2> one;  ///< Alpha, beta: [p][q] = <p+ q>.
-  std::array<std::vector<double>, 3> two;  ///< Alpha-alpha, beta-beta, alpha-beta: [p][q][r][s] = <p+ r+ s q>.
 };
 
 /// Per-spin arrays are indexed by Spin: alpha first.
@@ -64,7 +61,7 @@ struct Timing {
 struct Counters {
   Index peak_bytes = 0;  ///< Of the back end's memory.
   Index sent_bytes = 0;  ///< To other ranks, in products.
-  double multiply_adds = 0;
+  double multiply_adds = 0;  ///< In products, without those on padding.
 };
 
 /// The same on every rank, apart from `counters` and the times.

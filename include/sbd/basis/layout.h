@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sbd/basis/basis.h"
+#include "sbd/basis/sector.h"
+#include "sbd/linalg/device.h"
+
+namespace sbd {
+
+/// Per spin and string: the sum, and the largest, of |c|^2 over the string's partners.
+struct StringWeights {
+  std::array<std::vector<double>, 2> sums;
+  std::array<std::vector<double>, 2> peaks;
+};
+
+/// What the elements of this rank's part of a sector's vector mean.
+///
+/// Each is the coefficient of a determinant |a b> or, under spin flip, of (|a b> + flip |b a>) / sqrt(2). Others are
+/// padding and stay zero. No method communicates, and `vector` is in the memory of a device like the one that made this.
+class Layout {
+ public:
+  virtual ~Layout() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+
+  /// The determinant |a b> of an element, or nothing for padding.
+  [[nodiscard]] virtual std::optional<Determinant> determinant(Index element) const = 0;
+
+  /// Adds the projection of sum_k amplitudes[k] |determinants[k]> to the vector. It skips what other ranks or sectors
+  /// hold, and determinants with a negative index.
+  virtual void add(Device& device, std::span<const Determinant> determinants, std::span<const double> amplitudes,
+                   double* vector) const = 0;
+
+  /// Overwrites `amplitudes`, on the device, with those of `count` determinants of the basis; 0 for other ranks'.
+  virtual void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const = 0;
+
+  /// Over this rank's part.
+  [[nodiscard]] virtual StringWeights string_weights(Device& device, const double* vector) const = 0;
+};
+
+}  // namespace sbd

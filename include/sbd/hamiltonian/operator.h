@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sbd/core/types.h"
+
+namespace sbd {
+
+/// `single` lets the off-diagonal part of a product run in single precision: FP32 on the CPU, TF32 on tensor cores.
+enum class Accuracy : std::uint8_t { fp64, single };
+
+/// What diagonals hold where a vector has padding.
+inline constexpr double padding_diagonal = 1e100;
+
+/// A symmetric operator on one sector. Vectors are this rank's parts, in the device's memory.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+
+  /// The diagonal over determinants, for preconditioning.
+  [[nodiscard]] virtual const double* diagonal() const = 0;
+
+  /// Overwrites y with the operator times x. It is collective, and only queues work: it allocates nothing.
+  virtual void apply(const double* x, double* y, Accuracy accuracy) = 0;
+
+  /// This rank's work and traffic in one product.
+  [[nodiscard]] virtual double multiply_adds() const = 0;
+  [[nodiscard]] virtual Index sent_bytes(Accuracy accuracy) const = 0;
+};
+
+}  // namespace sbd

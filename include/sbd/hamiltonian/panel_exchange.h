@@ -1,0 +1,84 @@
+#pragma once
+
+#include <vector>
+
+#include "sbd/basis/tile_layout.h"
+#include "sbd/linalg/team.h"
+
+namespace sbd {
+
+/// How a tile of a panel relates to the stored tile: under spin flip it may be its mirror image, or both at once.
+enum class Orientation : std::uint8_t { direct, mirrored, diagonal };
+
+/// A tile's place in a panel or message, and the number of its counterpart in a vector or message.
+struct TileMove {
+  Index offset;
+  int tile;
+  int stride;
+  Orientation orientation;
+};
+
+/// The two message buffers of an exchange, as bytes.
+struct Wires {
+  std::byte* owner_side;  ///< Tiles of this rank's vector, for other ranks' panels.
+  std::byte* panel_side;  ///< Tiles of this rank's panel, from other ranks' vectors.
+};
+
+/// Moves tiles between a distributed vector and a panel on every rank, in precision T.
+///
+/// A gather is pack_vector, send_to_panels, fill_panel. Its adjoint, which sums the panels into the vector, is
+/// drain_panel, send_to_owners, add_received. They come in three parts so that kernels can run during the transfer.
+class PanelExchange {
+ public:
+  enum class Side : std::uint8_t { source, target };
+
+  PanelExchange(const Team& team, const TileLayout& layout, Side side, int panel_number);
+
+  [[nodiscard]] const Panel& panel() const { return panel_; }
+  [[nodiscard]] Index owner_side_size() const { return outgoing_.size() * tile_size; }
+  [[nodiscard]] Index panel_side_size() const { return incoming_.size() * tile_size; }
+
+  template <class T>
+  void pack_vector(const double* vector, Wires wires) const;
+  template <class T>
+  void send_to_panels(Wires wires) const;
+  template <class T>
+  void fill_panel(const double* vector, Wires wires, T* panel) const;
+
+  /// Under spin flip, the vector receives S + flip S^T for panels S.
+  template <class T>
+  void drain_panel(const T* panel, Wires wires, double* vector) const;
+  template <class T>
+  void send_to_owners(Wires wires) const;
+  template <class T>
+  void add_received(Wires wires, double* vector) const;
+
+ private:
+  struct Peer {
+    int rank;
+    Range outgoing;
+    Range incoming;
+  };
+
+  /// Moves in batches, such that none touches a stored tile twice.
+  struct Moves {
+    Buffer<TileMove> moves;
+    std::vector<Range> batches;
+    [[nodiscard]] Index size() const { return moves.size(); }
+  };
+
+  template <class T>
+  void send(Wires wires, bool to_panels) const;
+  template <class T>
+  void fold(const Moves& moves, const T* from, double* vector) const;
+
+  const Team& team_;
+  int flip_;
+  Panel panel_;
+  Moves local_;                ///< Between the vector and the panel.
+  Moves outgoing_;             ///< Between the vector and the owner-side wire.
+  Buffer<TileMove> incoming_;  ///< Between the panel-side wire and the panel.
+  std::vector<Peer> peers_;
+};
+
+}  // namespace sbd

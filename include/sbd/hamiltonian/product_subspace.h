@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "sbd/basis/partition.h"
+#include "sbd/hamiltonian/string_hamiltonian.h"
+#include "sbd/hamiltonian/subspace.h"
+
+namespace sbd {
+
+/// The choices that a blueprint makes for a product basis.
+struct ProductDesign {
+  Engine engine = Engine::factored;
+  std::array<Storage, 2> storage{};  ///< Of H_a and H_b.
+  bool mixed_precision = false;
+};
+
+std::unique_ptr<Subspace> make_product_subspace(const Team& team, const DeviceIntegrals& integrals,
+                                                const Partition& partition, const ProductDesign& design);
+
+std::unique_ptr<Blueprint> make_product_blueprint(const Basis& basis, const Setting& setting);
+
+}  // namespace sbd

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "sbd/basis/partition.h"
+
+namespace sbd {
+
+/// One step of a product: a panel of source rows, over all beta strings, acts on a panel of target columns, over all
+/// alpha strings.
+struct Step {
+  Sector sector;
+  int row_panel = 0;
+  int column_panel = 0;
+  Panel source;
+  Panel target;
+};
+
+/// The off-diagonal part of an operator on a product basis. It knows nothing of ranks or of how vectors are stored.
+class Terms {
+ public:
+  virtual ~Terms() = default;
+
+  /// Adds the step's contribution to `target`, and leaves padding alone. Under spin flip it adds only a half: any S for
+  /// which S + flip S^T, summed over all steps, is the product. It allocates nothing, and only queues work.
+  virtual void accumulate(const Step& step, const double* source, double* target) = 0;
+  virtual void accumulate(const Step& step, const float* source, float* target) = 0;
+
+  [[nodiscard]] virtual double multiply_adds(const Step& step) const = 0;
+};
+
+/// Serves both precisions from one member template, Derived::add<T>().
+template <class Derived>
+class TermsOf : public Terms {
+ public:
+  void accumulate(const Step& step, const double* source, double* target) final {
+    static_cast<Derived*>(this)->add(step, source, target);
+  }
+  void accumulate(const Step& step, const float* source, float* target) final {
+    static_cast<Derived*>(this)->add(step, source, target);
+  }
+};
+
+}  // namespace sbd

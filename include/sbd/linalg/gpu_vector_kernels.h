@@ -1,0 +1,12 @@
+// Device::dots() and Device::combine() with CUB and Thrust, for builds without SBD_USE_CUBLAS.
+#pragma once
+
+#include "sbd/gpu/context.h"
+#include "sbd/linalg/device.h"
+
+namespace sbd::gpu {
+
+void dots(const Context& context, const Vectors& vectors, const double* x, double* products);
+void combine(const Context& context, const Vectors& vectors, const double* weights, double* x);
+
+}  // namespace sbd::gpu

@@ -1,0 +1,163 @@
+// Simple kernels, written once for both back ends as functors with an SBD_HOST_DEVICE call operator.
+//
+// A file that includes this header is listed among CMake's portable sources: nvcc compiles it if the build has CUDA.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+
+#include "sbd/linalg/buffer.h"
+
+#ifdef __CUDACC__
+#include "sbd/gpu/context.h"
+#endif
+
+namespace sbd {
+
+template <class T>
+SBD_HOST_DEVICE void atomic_add(T* address, T value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(address, value);
+#else
+#pragma omp atomic
+  *address += value;
+#endif
+}
+
+/// For values that are not negative, whose order is that of their bit patterns.
+SBD_HOST_DEVICE inline void atomic_max(double* address, double value) {
+#ifdef __CUDA_ARCH__
+  if (value > *address) atomicMax(reinterpret_cast<long long*>(address), __double_as_longlong(value));
+#else
+  const std::atomic_ref<double> maximum(*address);
+  double seen = maximum.load(std::memory_order_relaxed);
+  while (value > seen && !maximum.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
+  }
+#endif
+}
+
+/// What one index contributes to two sums.
+struct Sums {
+  double first = 0;
+  double second = 0;
+};
+
+#ifdef __CUDACC__
+namespace gpu {
+
+inline constexpr int block_threads = 256;
+
+/// Enough blocks to fill the GPU several times. Their threads stride over the rest.
+inline unsigned blocks_for(const Context& context, Index count, int per_multiprocessor) {
+  return std::min<Index>(ceil_div(count, block_threads), per_multiprocessor * context.properties().multiProcessorCount);
+}
+
+template <int Inner, class Kernel>
+__global__ void for_each_kernel(Index count, const __grid_constant__ Kernel kernel) {
+  const Index stride = Index{gridDim.x} * block_threads;
+  for (Index i = Index{blockIdx.x} * block_threads + threadIdx.x; i < count; i += stride) {
+    if constexpr (Inner == 0) {
+      kernel(i);
+    } else {
+      kernel(i / Inner, static_cast<int>(i % Inner));
+    }
+  }
+}
+
+template <int Inner, class Kernel>
+void for_each(const Context& context, Index count, const Kernel& kernel) {
+  if (count == 0) return;
+  for_each_kernel<Inner><<<blocks_for(context, count, 256), block_threads, 0, context.stream()>>>(count, kernel);
+  context.check_launch();
+}
+
+__device__ inline double warp_sum(double value) {
+  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+  return value;
+}
+
+template <class Kernel>
+__global__ void sum_kernel(Index count, const __grid_constant__ Kernel kernel, double* totals) {
+  __shared__ double warp_totals[2][block_threads / 32];
+  Sums sums;
+  const Index stride = Index{gridDim.x} * block_threads;
+  for (Index i = Index{blockIdx.x} * block_threads + threadIdx.x; i < count; i += stride) {
+    const Sums terms = kernel(i);
+    sums.first += terms.first;
+    sums.second += terms.second;
+  }
+  sums = {warp_sum(sums.first), warp_sum(sums.second)};
+  if (threadIdx.x % 32 == 0) {
+    warp_totals[0][threadIdx.x / 32] = sums.first;
+    warp_totals[1][threadIdx.x / 32] = sums.second;
+  }
+  __syncthreads();
+  if (threadIdx.x >= 2) return;
+  double total = 0;
+  for (const double part : warp_totals[threadIdx.x]) total += part;
+  atomicAdd(totals + threadIdx.x, total);
+}
+
+}  // namespace gpu
+#endif
+
+/// On the CPU, loops shorter than this are not worth waking the threads for.
+inline constexpr Index parallel_threshold = 4096;
+
+/// Calls kernel(i) for every i below `count`, in any order.
+template <class Kernel>
+void for_each([[maybe_unused]] Device& device, Index count, Kernel kernel) {
+#ifdef __CUDACC__
+  if (device.gpu() != nullptr) return gpu::for_each<0>(*device.gpu(), count, kernel);
+#endif
+#pragma omp parallel for schedule(static) firstprivate(kernel) if (count >= parallel_threshold)
+  for (Index i = 0; i < count; ++i) kernel(i);
+}
+
+/// The same, for calls that are long or of uneven length.
+template <class Kernel>
+void for_each_task([[maybe_unused]] Device& device, Index count, Kernel kernel) {
+#ifdef __CUDACC__
+  if (device.gpu() != nullptr) return gpu::for_each<0>(*device.gpu(), count, kernel);
+#endif
+#pragma omp parallel for schedule(dynamic, 8) firstprivate(kernel) if (count > 8)
+  for (Index i = 0; i < count; ++i) kernel(i);
+}
+
+/// Calls kernel(i, j) for every i below `count` and j below Inner. Consecutive j run as neighbouring threads or lanes.
+template <int Inner, class Kernel>
+void for_each([[maybe_unused]] Device& device, Index count, Kernel kernel) {
+#ifdef __CUDACC__
+  if (device.gpu() != nullptr) return gpu::for_each<Inner>(*device.gpu(), count * Inner, kernel);
+#endif
+#pragma omp parallel for schedule(static) firstprivate(kernel) if (count * Inner >= parallel_threshold)
+  for (Index i = 0; i < count; ++i) {
+    for (int j = 0; j < Inner; ++j) kernel(i, j);
+  }
+}
+
+/// Adds the Sums that kernel(i) returns to totals[0] and totals[1], in the device's memory.
+template <class Kernel>
+void add_sums([[maybe_unused]] Device& device, Index count, Kernel kernel, double* totals) {
+  if (count == 0) return;
+#ifdef __CUDACC__
+  if (const gpu::Context* context = device.gpu()) {
+    gpu::sum_kernel<<<gpu::blocks_for(*context, count, 8), gpu::block_threads, 0, context->stream()>>>(count, kernel,
+                                                                                                       totals);
+    return context->check_launch();
+  }
+#endif
+  double first = 0;
+  double second = 0;
+#pragma omp parallel for schedule(static) firstprivate(kernel) reduction(+ : first, second) \
+    if (count >= parallel_threshold)
+  for (Index i = 0; i < count; ++i) {
+    const Sums terms = kernel(i);
+    first += terms.first;
+    second += terms.second;
+  }
+  totals[0] += first;
+  totals[1] += second;
+}
+
+}  // namespace sbd

@@ -1,0 +1,19 @@
+// The kernels of a Davidson step. All pointers are to the device's memory.
+#pragma once
+
+#include "sbd/linalg/device.h"
+
+namespace sbd {
+
+/// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t = r / max(|diagonal - theta|, floor),
+/// and adds r.r and r.t to `sums`.
+///
+/// The preconditioner is positive definite. So t always has a part outside the basis, since r.t > 0 and r is orthogonal
+/// to it; and unlike an inverse iteration, it cannot favour the nearest state over the lowest.
+void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
+                           const double* ritz, double* correction, double* sums);
+
+/// Given dots = (V^T t, t.t) / copy_weight, writes the weights of V and t that make (t - V V^T t) a unit vector.
+void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights);
+
+}  // namespace sbd

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "sbd/solver/dense_eigen.h"
+#include "sbd/solver/search_space.h"
+
+namespace sbd {
+
+/// Block Davidson with GD+k restarts, for one sector of a search over several.
+///
+/// It follows the lowest `block` Ritz pairs. Each is refined until it converges, or until it is dismissed: shown to be
+/// too high to be among the `roots` lowest states, given those that other sectors have supplied.
+///
+///   for (davidson.examine(); !davidson.finished(); davidson.examine()) davidson.advance();
+class Davidson {
+ public:
+  struct Settings {
+    double tolerance;
+    int roots;
+    int block;
+    Accuracy accuracy;           ///< Of the products that need not be exact.
+    std::vector<double> rivals;  ///< The eigenvalues found so far in other sectors.
+  };
+
+  struct Root {
+    double value;
+    double residual;
+    double noise;
+    bool wanted;  ///< Among the lowest as things stand.
+    bool dismissed;
+  };
+
+  /// The space holds the start vectors as pending ones.
+  Davidson(SearchSpace& space, Settings settings);
+
+  /// Finds the Ritz pairs, their residuals and the corrections. With `expose`, the space's first vectors become theirs.
+  void examine(bool expose = false);
+
+  /// Does the products that examine() has called for.
+  void advance();
+  [[nodiscard]] int next_products() const { return next_ == Next::refresh ? live_ : space_.pending(); }
+
+  /// Ends early, with exact values and residuals for the roots that are wanted.
+  void cut_short();
+
+  [[nodiscard]] bool finished() const { return next_ == Next::converged || next_ == Next::stalled; }
+  [[nodiscard]] bool stalled() const { return next_ == Next::stalled; }
+  [[nodiscard]] const std::vector<Root>& roots() const { return roots_; }
+  [[nodiscard]] Buffer<double> vector(int root) const { return space_.form(ritz_.vectors.col(root)); }
+
+ private:
+  enum class Next : std::uint8_t { expand, refresh, converged, stalled };
+
+  [[nodiscard]] Spectrum ritz_pairs() const;
+  void restart();
+  void measure_roots();
+  [[nodiscard]] Next decide();
+  [[nodiscard]] int followed() const { return std::min(settings_.block, space_.size()); }
+
+  SearchSpace& space_;
+  Settings settings_;
+  Spectrum ritz_;
+  Eigen::MatrixXd previous_;  // The last step's Ritz vectors, in today's basis.
+  std::vector<Root> roots_;
+  Next next_ = Next::expand;
+  int live_ = 0;       // The roots up to the last that is not dismissed.
+  int refreshed_ = 0;  // The leading vectors whose images the last step made exact.
+  int idle_steps_ = 0;
+  double best_residual_ = std::numeric_limits<double>::infinity();
+  double best_trace_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace sbd

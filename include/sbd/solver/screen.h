@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "sbd/solver/dense_eigen.h"
+#include "sbd/solver/problem.h"
+
+namespace sbd {
+
+/// A first look at a sector: the spectrum of H among its basis functions with the lowest diagonal elements.
+struct Screen {
+  Sector sector;
+  std::vector<Determinant> determinants;
+  Spectrum spectrum;
+  bool complete = false;  ///< They are the whole sector.
+
+  /// Adds the start vector for one of the lowest `block` roots to `vector`.
+  ///
+  /// Davidson's method cannot reach a state that its start lacks, and total spin or a symmetry that the sectors do not
+  /// resolve may hide the lowest. So the start also has some of every higher state of the screen, more of the close ones.
+  void add_start(const Problem& problem, int root, int block, double* vector) const;
+};
+
+/// Screens the given sectors, and orders them by their lowest estimates. Collective.
+std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors);
+
+}  // namespace sbd

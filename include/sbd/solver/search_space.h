@@ -1,0 +1,93 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <memory>
+
+#include "sbd/hamiltonian/operator.h"
+#include "sbd/linalg/team.h"
+#include "sbd/solver/result.h"
+
+namespace sbd {
+
+/// Davidson's orthonormal basis V and its images W = H V, as two flat buffers on the device, with V^T W on the host.
+/// It allocates once, for every sector to come. Methods that touch vectors are collective.
+class SearchSpace {
+ public:
+  /// With `replay`, steps that recur are replayed by the device.
+  SearchSpace(const Team& team, Index most_length, int capacity, bool replay);
+
+  /// Empties the space, for a new operator.
+  void reset(Operator& hamiltonian);
+
+  [[nodiscard]] int capacity() const { return static_cast<int>(projection_.rows()); }
+
+  /// Vectors with images, and those after them that await theirs.
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] int pending() const { return pending_; }
+
+  [[nodiscard]] double* vector(int j) const { return basis_.data() + j * length_; }
+  [[nodiscard]] Eigen::MatrixXd projection() const { return projection_.topLeftCorner(size_, size_); }
+
+  /// The expected norm of the error in W y, which products in single precision have left.
+  [[nodiscard]] double noise(const Eigen::VectorXd& y) const { return noise_.head(size_).cwiseProduct(y).norm(); }
+
+  /// The free vector after the pending ones, set to zero. append() orthonormalizes it and makes it pending, unless it
+  /// depends on the others.
+  [[nodiscard]] double* blank();
+  bool append();
+
+  struct Residual {
+    double norm;
+    double gain;  ///< The lowering of the energy that second-order perturbation theory expects.
+  };
+
+  /// Measures the residual of the Ritz pair (theta, V y), and prepares its correction for append_correction().
+  Residual prepare_correction(const Eigen::VectorXd& y, double theta);
+  bool append_correction();
+
+  /// Computes the images of the pending vectors.
+  void multiply_pending(Accuracy accuracy);
+
+  /// Computes the images of the first vectors again, in FP64.
+  void refresh(int count);
+
+  /// V <- V Q and W <- W Q, for Q with orthonormal columns. Drops the pending vectors.
+  void rotate(const Eigen::MatrixXd& q);
+
+  /// A copy of V y.
+  [[nodiscard]] Buffer<double> form(const Eigen::VectorXd& y);
+
+  /// Over the whole life of the space.
+  [[nodiscard]] Index products() const { return products_; }
+  [[nodiscard]] const Counters& counters() const { return counters_; }
+
+ private:
+  [[nodiscard]] double* image(int j) const { return images_.data() + j * length_; }
+  [[nodiscard]] int filled() const { return size_ + pending_; }
+  void queue_gram_schmidt();
+  [[nodiscard]] bool lost_little() const;
+  void multiply(int j, Accuracy accuracy, const Vectors& partners, const double* probe);
+
+  const Team& team_;
+  Device& device_;
+  bool replay_;
+  std::unique_ptr<Replayer> replayer_;
+  Operator* hamiltonian_ = nullptr;
+  Index length_ = 0;
+  int size_ = 0;
+  int pending_ = 0;
+  Buffer<double> basis_;
+  Buffer<double> images_;
+
+  // Small data on its way between the host and the device: a Ritz pair, its residual's two sums, and dot products.
+  Buffer<double> host_mail_;
+  Buffer<double> device_mail_;
+  Buffer<double> weights_;
+
+  Eigen::MatrixXd projection_;
+  Eigen::VectorXd noise_;
+  Index products_ = 0;
+  Counters counters_;
+};
+
+}  // namespace sbd

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "sbd/core/phase.h"
+#include "sbd/solver/memory_plan.h"
+#include "sbd/solver/placement.h"
+#include "sbd/solver/problem.h"
+
+namespace sbd {
+
+/// Throws InputError for arguments that no solve could use.
+void validate(const Integrals& integrals, const Basis& basis, const Options& options);
+
+Symmetry usable_symmetry(const Integrals& integrals, const Options& options);
+
+/// The plan for `ranks` ranks like this placement's.
+MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const Basis& basis, const Options& options,
+                     const Placement& placement, int ranks);
+
+/// What the solves of a batch share.
+struct Prepared {
+  Symmetry symmetry;
+  DeviceIntegrals integrals;
+};
+
+/// One solve, from its set-up to its result. Collective.
+class Session {
+ public:
+  Session(const Integrals& integrals, const Basis& basis, const Options& options,
+          std::shared_ptr<const Communicator> communicator, const Prepared* prepared = nullptr);
+
+  Result solve();
+  double seconds_per_product();
+
+ private:
+  void choose_graphs();
+  [[nodiscard]] Problem problem() const;
+  [[nodiscard]] std::vector<Timing> timings() const;
+
+  Stopwatch clock_;
+  const Integrals& integrals_;
+  const Basis& basis_;
+  const Options& options_;
+  Placement placement_;
+  std::optional<PhaseTimer> timer_;
+  Symmetry symmetry_;
+  Plan plan_;
+  std::optional<Team> team_;
+  std::optional<DeviceIntegrals> own_integrals_;
+  std::unique_ptr<Subspace> subspace_;
+};
+
+}  // namespace sbd

@@ -1,0 +1,146 @@
+#include "sbd/basis/links.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <random>
+
+#include "sbd/core/phase.h"
+
+namespace sbd {
+namespace {
+
+/// Finds strings by a hash that is the XOR of a random key per electron, so that a move updates it in two operations.
+class StringIndex {
+ public:
+  explicit StringIndex(const StringAxis& axis)
+      : strings_(axis.strings()), slots_(std::bit_ceil(8 * static_cast<std::size_t>(axis.positions()))) {
+    std::mt19937_64 random;
+    std::generate_n(keys_.begin(), axis.orbitals(), random);
+    for (const int position : axis.position_of()) {
+      const std::uint64_t code = hash(strings_[position]);
+      std::size_t slot = home(code);
+      while (slots_[slot].position >= 0) slot = home(slot + 1);
+      slots_[slot] = {tag(code), position};
+    }
+  }
+
+  [[nodiscard]] std::uint64_t hash(const StringView& string) const {
+    std::uint64_t code = 0;
+    for_each_occupied(string, [&](int p) { code ^= keys_[p]; });
+    return code;
+  }
+
+  /// The position of p+ q times `string`, whose hash is `code`, or -1.
+  [[nodiscard]] int find_moved(const StringView& string, std::uint64_t code, int p, int q) const {
+    code ^= keys_[p] ^ keys_[q];
+    for (std::size_t slot = home(code); slots_[slot].position >= 0; slot = home(slot + 1)) {
+      if (slots_[slot].tag != tag(code)) continue;
+      const StringView found = strings_[slots_[slot].position];
+      if (excitation_level(found, string) == 1 && is_occupied(found.units, p) && !is_occupied(found.units, q)) {
+        return slots_[slot].position;
+      }
+    }
+    return -1;
+  }
+
+ private:
+  struct Slot {
+    std::uint32_t tag = 0;
+    int position = -1;
+  };
+  [[nodiscard]] std::size_t home(std::uint64_t code) const { return code & (slots_.size() - 1); }
+  static std::uint32_t tag(std::uint64_t code) { return code >> 32; }
+
+  StringTable strings_;
+  std::array<std::uint64_t, max_orbitals> keys_{};
+  std::vector<Slot> slots_;
+};
+
+void append_links(const StringAxis& axis, const StringIndex& index, int position, std::vector<Link>& links) {
+  const StringView string = axis.strings()[position];
+  const std::uint64_t code = index.hash(string);
+  for (int p = 0; p < axis.orbitals(); ++p) {
+    if (is_occupied(string.units, p)) continue;
+    for_each_occupied(string, [&](int q) {
+      const int partner = index.find_moved(string, code, p, q);
+      if (partner < 0) return;
+      links.push_back({partner, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(q),
+                       static_cast<std::int8_t>(move_sign(string, p, q))});
+    });
+  }
+}
+
+std::shared_ptr<const LinkTable> links_of(const LocalPartition& partition, std::initializer_list<Spin> spins) {
+  std::vector<Range> ranges;
+  for (const Spin spin : spins) {
+    for (int panel = 0; panel < partition.panel_count(spin); ++panel) {
+      for (const Range range : partition.strings(spin, panel)) ranges.push_back(range);
+    }
+  }
+  return std::make_shared<LinkTable>(partition.axis(*spins.begin()), ranges);
+}
+
+}  // namespace
+
+LinkTable::LinkTable(const StringAxis& axis, std::span<const Range> ranges)
+    : irreps_(axis.irreps()), tiles_(axis.tiles().size()) {
+  std::vector<char> wanted(tiles_.size());
+  for (const Range range : ranges) std::fill_n(wanted.begin() + range.tiles().begin, range.tiles().size(), 1);
+  const StringIndex index(axis);
+  const auto sort_key = [&](const Link& link) {
+    const StringAxis::Tile& tile = axis.tile_at(link.partner);
+    return std::pair(tile.irrep, -tile.order);
+  };
+
+#pragma omp parallel for schedule(dynamic)
+  for (int tile = 0; tile < std::ssize(tiles_); ++tile) {
+    if (wanted[tile] == 0) continue;
+    std::vector<Link> links;
+    std::vector<int> starts;
+    for (int position = tile * tile_width; position < (tile + 1) * tile_width; ++position) {
+      auto next = static_cast<int>(links.size());
+      if (axis.string_at()[position] >= 0) append_links(axis, index, position, links);
+      std::ranges::sort(links.begin() + next, links.end(), {}, sort_key);
+      for (int irrep = 0; irrep < irreps_; ++irrep) {
+        starts.push_back(next);
+        while (next < std::ssize(links) && axis.tile_at(links[next].partner).irrep == irrep) ++next;
+      }
+    }
+    starts.push_back(static_cast<int>(links.size()));
+    tiles_[tile] = {std::move(starts), std::move(links)};
+  }
+}
+
+LocalLinks::LocalLinks(const LocalPartition& partition) {
+  const Phase phase("links");
+  if (&partition.alpha() == &partition.beta()) {
+    alpha_ = beta_ = links_of(partition, {Spin::alpha, Spin::beta});
+  } else {
+    alpha_ = links_of(partition, {Spin::alpha});
+    beta_ = links_of(partition, {Spin::beta});
+  }
+}
+
+Connectivity sample_connectivity(const StringAxis& axis) {
+  const std::vector<int>& positions = axis.position_of();
+  const auto strings = static_cast<double>(positions.size());
+  const Index samples = std::clamp<Index>(16 * std::ssize(positions), 256, Index{1} << 20);
+  std::minstd_rand random;
+  double links = 0;
+  double in_irrep = 0;
+  double connected = 0;
+  for (Index sample = 0; sample < samples; ++sample) {
+    const int bra = positions[sample % std::ssize(positions)];
+    const int ket = positions[static_cast<Index>(strings * static_cast<double>(random()) / (random.max() + 1.0))];
+    const int level = excitation_level(axis.strings()[bra], axis.strings()[ket]);
+    const bool same_irrep = axis.tile_at(bra).irrep == axis.tile_at(ket).irrep;
+    links += static_cast<double>(level == 1);
+    in_irrep += static_cast<double>(same_irrep);
+    connected += static_cast<double>(same_irrep && level <= 2);
+  }
+  const double scale = strings / static_cast<double>(samples);
+  return {links * scale, connected * scale, connected / std::max(in_irrep, 1.0)};
+}
+
+}  // namespace sbd

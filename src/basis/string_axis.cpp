@@ -1,0 +1,51 @@
+#include "sbd/basis/string_axis.h"
+
+#include <algorithm>
+
+#include "sbd/parallel/grid.h"
+
+namespace sbd {
+
+StringAxis::StringAxis(const StringList& strings, const PointGroup& group, Split split)
+    : orbitals_(strings.orbitals()), irreps_(group.irreps), split_(split), position_of_(strings.size()) {
+  const StringTable list{strings.words().data(), strings.words_per_string()};
+  std::vector<std::vector<int>> members(irreps_);
+  for (int i = 0; i < strings.size(); ++i) members[group.irrep_of(list[i])].push_back(i);
+
+  int first_order = 0;
+  for (int irrep = 0; irrep < irreps_; ++irrep) {
+    std::vector<int>& own = members[irrep];
+    counts_.push_back(static_cast<int>(own.size()));
+    own.resize(round_up(counts_.back(), tile_width), -1);
+    const int tile_count = static_cast<int>(own.size()) / tile_width;
+
+    for (int owner = 0; owner < split.owners; ++owner) {
+      const int first = (owner + split.owners - first_order % split.owners) % split.owners;
+      const auto owned = static_cast<int>(ceil_div(tile_count - first, split.owners));
+      std::vector<std::vector<int>> shares(split.shares);
+      for (int k = 0; k < owned; ++k) shares[share_of(k, owned, split.shares)].push_back(first + k * split.owners);
+
+      for (const std::vector<int>& share : shares) {
+        for (int panel = 0; panel < split.panels; ++panel) {
+          part_starts_.push_back(positions() + tile_width * static_cast<int>(share.size() * panel / split.panels));
+        }
+        for (const int tile : share) {
+          tiles_.push_back({first_order + tile, irrep, owner});
+          const auto begin = own.begin() + Index{tile} * tile_width;
+          string_at_.insert(string_at_.end(), begin, begin + tile_width);
+        }
+      }
+    }
+    first_order += tile_count;
+  }
+  part_starts_.push_back(positions());
+
+  words_.resize(Index{positions()} * strings.words_per_string());
+  for (int position = 0; position < positions(); ++position) {
+    if (string_at_[position] < 0) continue;
+    position_of_[string_at_[position]] = position;
+    std::ranges::copy(strings[string_at_[position]], words_.begin() + Index{position} * strings.words_per_string());
+  }
+}
+
+}  // namespace sbd

@@ -1,0 +1,62 @@
+#include "sbd/gpu/context.h"
+
+namespace sbd::gpu {
+namespace {
+
+Stream make_stream(int priority) {
+  cudaStream_t stream = nullptr;
+  SBD_CHECK_CUDA(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority));
+  return Stream(stream);
+}
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+Context::Context(int ordinal) : ordinal_(ordinal) {
+  make_current();
+  SBD_CHECK_CUDA(cudaGetDeviceProperties(&properties_, ordinal));
+  kernels_ = make_stream(0);
+  transfers_ = make_stream(-1);  // The higher priority lets NCCL's kernels in between the blocks of a long product.
+  current_ = kernels_.get();
+  cudaEvent_t event = nullptr;
+  SBD_CHECK_CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  marker_.reset(event);
+}
+
+void Context::mark() const { SBD_CHECK_CUDA(cudaEventRecord(marker_.get(), current_)); }
+
+void Context::run_beside(const std::function<void()>& transfers) {
+  SBD_CHECK_CUDA(cudaStreamWaitEvent(transfers_.get(), marker_.get()));
+  current_ = transfers_.get();
+  try {
+    transfers();
+    mark();
+  } catch (...) {
+    current_ = kernels_.get();
+    throw;
+  }
+  current_ = kernels_.get();
+  SBD_CHECK_CUDA(cudaStreamWaitEvent(current_, marker_.get()));
+}
+
+Graph Context::capture(const std::function<void()>& work) const {
+  cudaGraph_t recording = nullptr;
+  SBD_CHECK_CUDA(cudaStreamBeginCapture(current_, cudaStreamCaptureModeThreadLocal));
+  try {
+    work();
+  } catch (...) {
+    if (cudaStreamEndCapture(current_, &recording) == cudaSuccess) cudaGraphDestroy(recording);
+    throw;
+  }
+  SBD_CHECK_CUDA(cudaStreamEndCapture(current_, &recording));
+  const Owned<cudaGraph_t, cudaGraphDestroy> owner(recording);
+  cudaGraphExec_t graph = nullptr;
+  SBD_CHECK_CUDA(cudaGraphInstantiateWithFlags(&graph, recording, 0));
+  return Graph(graph);
+}
+
+}  // namespace sbd::gpu

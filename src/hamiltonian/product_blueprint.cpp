@@ -1,0 +1,225 @@
+// Counts bytes and work for a product basis, and chooses its panels and tables from those counts.
+#include <algorithm>
+#include <cmath>
+
+#include "sbd/basis/links.h"
+#include "sbd/hamiltonian/panel_exchange.h"
+#include "sbd/hamiltonian/product_subspace.h"
+
+namespace sbd {
+namespace {
+
+constexpr double number_bytes = sizeof(double);
+constexpr Index small_panel = Index{1} << 22;  // Elements. Cutting up less than this saves nothing worth having.
+constexpr int most_panels = 64;
+
+/// The density above which a dense product with H_a beats a sparse one: the ratio of their rates.
+double dense_from(const Setting& setting) { return !setting.on_gpu ? 0.35 : setting.mixed_precision ? 0.02 : 0.04; }
+
+/// Sizes for the busiest rank. Cyclic dealing gives no rank more than its share of an irrep's tiles, rounded up.
+class Shares {
+ public:
+  explicit Shares(const Partition& partition) : partition_(partition) {}
+
+  [[nodiscard]] double strings(Spin spin, int irrep, int parts = 1) const {
+    return static_cast<double>(ceil_div(partition_.axis(spin).all(irrep).tiles().size(), parts) * tile_width);
+  }
+
+  /// The elements of a sector, when its rows and its columns are cut into so many parts.
+  [[nodiscard]] double elements(const Sector& sector, int row_parts, int column_parts) const {
+    return sum([&](int irrep) {
+      return strings(Spin::alpha, irrep, row_parts) * strings(Spin::beta, irrep ^ sector.irrep, column_parts);
+    });
+  }
+
+  [[nodiscard]] double largest(int row_parts, int column_parts) const {
+    double most = 0;
+    for (const Sector& sector : partition_.sectors()) most = std::max(most, elements(sector, row_parts, column_parts));
+    return most;
+  }
+
+  /// The elements of one rank's part of the one-spin Hamiltonian, if it is dense.
+  [[nodiscard]] double square(Spin spin, int parts) const {
+    return sum([&](int irrep) { return strings(spin, irrep) * strings(spin, irrep, parts); });
+  }
+
+  template <class Term>
+  [[nodiscard]] double sum(Term term) const {
+    double total = 0;
+    for (int irrep = 0; irrep < partition_.irreps(); ++irrep) total += term(irrep);
+    return total;
+  }
+
+ private:
+  const Partition& partition_;
+};
+
+class ProductBlueprint final : public Blueprint {
+ public:
+  ProductBlueprint(const Basis& basis, const Setting& setting)
+      : setting_(setting), partition_(basis, setting.symmetry, setting.grid, {}) {
+    connectivity_[0] = sample_connectivity(partition_.alpha());
+    connectivity_[1] = partition_.spin_flip() ? connectivity_[0] : sample_connectivity(partition_.beta());
+    design_.mixed_precision = setting.mixed_precision;
+    const double sector_size = shares().largest(1, 1);
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      // A dense matrix for a long list beside a short one would dwarf the vectors.
+      const bool affordable = shares().square(spin, 1) <= std::max(2 * sector_size, static_cast<double>(small_panel));
+      const bool dense = affordable && of(connectivity_, spin).density >= dense_from(setting);
+      design_.storage[static_cast<std::size_t>(spin)] = dense ? Storage::dense : Storage::sparse;
+    }
+
+    // On a line of ranks one panel would be the whole vector. On a plane, a second one lets transfers overlap kernels.
+    const Grid& grid = setting.grid;
+    const auto worthwhile = [&](int count) {
+      return static_cast<int>(std::min<double>(count, std::ceil(sector_size / static_cast<double>(small_panel))));
+    };
+    if (grid.alpha == 1) panels_.rows = worthwhile(grid.beta);
+    if (grid.alpha > 1) panels_.columns = worthwhile(grid.beta == 1 ? grid.alpha : setting.on_gpu ? 2 : 1);
+  }
+
+  [[nodiscard]] Footprint footprint() const override {
+    const Grid& grid = setting_.grid;
+    Footprint footprint{.engine = "factored",
+                        .sectors = static_cast<int>(partition_.sectors().size()),
+                        .panels = panels_.rows * panels_.columns};
+    for (const Sector& sector : partition_.sectors()) {
+      double length = shares().elements(sector, grid.alpha, grid.beta);
+      if (sector.flip != 0) {  // A triangle, with the tiles on its edge.
+        const int finer = std::min(grid.alpha, grid.beta);
+        const double edge = shares().sum([&](int irrep) { return shares().strings(Spin::alpha, irrep, finer); });
+        length = std::min(length, (length + tile_width * edge) / 2);
+      }
+      footprint.vector_length = std::max(footprint.vector_length, static_cast<Index>(length));
+    }
+    footprint.panel_bytes = static_cast<Index>(panel_bytes(panels_));
+    footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
+    footprint.traffic_bytes = static_cast<Index>(traffic_bytes(panels_)) +
+                              allreduce_traffic(footprint.vector_length, grid.tasks);
+    footprint.multiply_adds = multiply_adds();
+    return footprint;
+  }
+
+  /// Halves the panels where that saves the most; but source rows, which then travel once per target panel, only when
+  /// they dominate. Last of all, the one-spin Hamiltonians become sparse, if that is smaller.
+  bool shrink() override {
+    const auto saving = [&](PanelCounts finer) {
+      return std::max(finer.rows, finer.columns) > most_panels ? 0 : panel_bytes(panels_) - panel_bytes(finer);
+    };
+    const PanelCounts more_rows{2 * panels_.rows, panels_.columns};
+    const PanelCounts more_columns{panels_.rows, 2 * panels_.columns};
+    const bool split_rows = saving(more_rows) > (panels_.rows == 1 ? 4 : 1) * saving(more_columns);
+    if (split_rows || saving(more_columns) > 0) {
+      panels_ = split_rows ? more_rows : more_columns;
+      return true;
+    }
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      Storage& storage = design_.storage[static_cast<std::size_t>(spin)];
+      if (storage == Storage::sparse || same_spin_bytes(spin, Storage::sparse) >= same_spin_bytes(spin, storage)) continue;
+      storage = Storage::sparse;
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const override {
+    if (panels_.rows * panels_.columns == 1) return make_product_subspace(team, integrals, partition_, design_);
+    return make_product_subspace(team, integrals, {partition_.basis(), setting_.symmetry, setting_.grid, panels_},
+                                 design_);
+  }
+
+ private:
+  template <class T>
+  static const T& of(const std::array<T, 2>& pair, Spin spin) {
+    return pair[static_cast<std::size_t>(spin)];
+  }
+  [[nodiscard]] Shares shares() const { return Shares(partition_); }
+
+  /// Over how many ranks the strings of a spin are spread for their work.
+  [[nodiscard]] int parts(Spin spin) const {
+    return spin == Spin::alpha ? setting_.grid.alpha * setting_.grid.tasks : setting_.grid.beta;
+  }
+  [[nodiscard]] double local_strings(Spin spin) const {
+    return static_cast<double>(partition_.basis().strings(spin).size()) / parts(spin);
+  }
+
+  /// The fraction of a panel that other ranks own, when `owners` ranks lie along it. A mirrored tile is owned as if the
+  /// grid were transposed.
+  [[nodiscard]] double remote(int owners) const {
+    const double direct = 1.0 / owners;
+    const double mirrored = 1.0 / (setting_.grid.alpha * setting_.grid.beta);
+    return 1 - (partition_.spin_flip() ? (direct + mirrored) / 2 : direct);
+  }
+
+  [[nodiscard]] double source_size(int panels) const { return shares().largest(parts(Spin::alpha) * panels, 1); }
+  [[nodiscard]] double target_size(int panels) const { return shares().largest(1, parts(Spin::beta) * panels); }
+
+  /// A panel, and its remote tiles once as they are sent and once as they are received.
+  [[nodiscard]] double panel_bytes(PanelCounts panels) const {
+    return number_bytes * (source_size(panels.rows) * (1 + 2 * remote(setting_.grid.beta)) +
+                           target_size(panels.columns) * (1 + 2 * remote(setting_.grid.alpha)));
+  }
+
+  [[nodiscard]] double traffic_bytes(PanelCounts panels) const {
+    const int gathers = panels.rows > 1 ? panels.columns : 1;
+    return number_bytes *
+           (gathers * source_size(1) * remote(setting_.grid.beta) + target_size(1) * remote(setting_.grid.alpha));
+  }
+
+  [[nodiscard]] double same_spin_elements(Spin spin, Storage storage) const {
+    if (spin == Spin::beta && partition_.spin_flip()) return 0;
+    if (storage == Storage::dense) return shares().square(spin, parts(spin));
+    return local_strings(spin) * of(connectivity_, spin).same_spin;
+  }
+
+  [[nodiscard]] double same_spin_bytes(Spin spin, Storage storage) const {
+    const double values = same_spin_elements(spin, storage) * (design_.mixed_precision ? 12 : 8);
+    if (storage == Storage::dense) return values;
+    const auto longest = static_cast<int>(shares().strings(spin, 0) + partition_.axis(spin).positions()) / 2;
+    return values + 4 * same_spin_elements(spin, storage) +
+           static_cast<double>(SparseMultiplier::scratch_bytes(setting_.on_gpu, longest));
+  }
+
+  [[nodiscard]] double table_bytes(Index vector_length) const {
+    constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term and of S^2.
+    const double orbitals = partition_.basis().orbitals();
+    const double pairs = pair_count(partition_.basis().orbitals());
+    double bytes = number_bytes * orbitals * partition_.alpha().positions();  // The factors of the diagonal.
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      bytes += same_spin_bytes(spin, of(design_.storage, spin)) + 64.0 * partition_.axis(spin).positions();
+      bytes += bytes_per_link * local_strings(spin) * (of(connectivity_, spin).links + 4);
+    }
+    if (!setting_.on_gpu) {  // Its copies of the integrals that links use.
+      const auto used = [&](Spin spin) {
+        return std::min(pairs, orbitals + local_strings(spin) * of(connectivity_, spin).links);
+      };
+      bytes += 12 * used(Spin::alpha) * used(Spin::beta) / partition_.irreps();
+    }
+    const double moves = (2 * source_size(1) + 2 * target_size(1)) / tile_size;
+    const double tiles = static_cast<double>(vector_length * std::ssize(partition_.sectors())) / tile_size;
+    return bytes + moves * sizeof(TileMove) + tiles * sizeof(AlphaBeta);
+  }
+
+  [[nodiscard]] double multiply_adds() const {
+    const double irreps = partition_.irreps();
+    const auto links = [&](Spin spin) { return local_strings(spin) * (of(connectivity_, spin).links + 1); };
+    const double opposite = links(Spin::alpha) * links(Spin::beta) / (irreps * irreps);
+    return opposite * (partition_.spin_flip() ? 0.5 : 1) +
+           same_spin_elements(Spin::alpha, design_.storage[0]) * local_strings(Spin::beta) / irreps +
+           same_spin_elements(Spin::beta, design_.storage[1]) * local_strings(Spin::alpha) / irreps;
+  }
+
+  Setting setting_;
+  Partition partition_;  // With one panel each way.
+  std::array<Connectivity, 2> connectivity_;
+  PanelCounts panels_;
+  ProductDesign design_;
+};
+
+}  // namespace
+
+std::unique_ptr<Blueprint> make_product_blueprint(const Basis& basis, const Setting& setting) {
+  return std::make_unique<ProductBlueprint>(basis, setting);
+}
+
+}  // namespace sbd

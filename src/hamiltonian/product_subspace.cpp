@@ -1,0 +1,76 @@
+#include "sbd/hamiltonian/product_subspace.h"
+
+#include <map>
+
+#include "sbd/core/error.h"
+#include "sbd/hamiltonian/diagonal.h"
+#include "sbd/hamiltonian/factored.h"
+#include "sbd/hamiltonian/panel_operator.h"
+#include "sbd/hamiltonian/spin_exchange.h"
+
+namespace sbd {
+namespace {
+
+class ProductSubspace final : public Subspace {
+ public:
+  ProductSubspace(const Team& team, const DeviceIntegrals& integrals, const Partition& partition,
+                  const ProductDesign& design)
+      : team_(team),
+        partition_(std::make_shared<LocalPartition>(team.device(), partition, team.place())),
+        diagonal_(team.device(), integrals, *partition_),
+        links_(*partition_) {
+    const Factors factors{team.device(), integrals, *partition_, links_, design.mixed_precision};
+    terms_.push_back(make_same_spin(factors, design.storage));
+    terms_.push_back(make_opposite_spin(factors));
+  }
+
+  [[nodiscard]] const std::vector<Sector>& sectors() const override { return partition_->sectors(); }
+  [[nodiscard]] Index dimension(const Sector& sector) const override { return partition_->dimension(sector); }
+  [[nodiscard]] std::shared_ptr<const Layout> layout(const Sector& sector) override { return tiles(sector); }
+
+  [[nodiscard]] Buffer<double> diagonal(const Sector& sector) override {
+    return diagonal_.diagonal(team_.device(), *tiles(sector));
+  }
+
+  [[nodiscard]] std::unique_ptr<Operator> hamiltonian(const Sector& sector) override {
+    std::vector<Terms*> terms;
+    for (const auto& term : terms_) terms.push_back(term.get());
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_, diagonal(sector), terms);
+  }
+
+  [[nodiscard]] std::unique_ptr<Operator> spin_square(const Sector& sector) override {
+    if (!spin_exchange_) spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
+                                           spin_square_diagonal(team_.device(), *tiles(sector)),
+                                           std::vector{spin_exchange_.get()});
+  }
+
+  [[nodiscard]] DensityMatrices density_matrices(const Sector& /*sector*/, const double* /*vector*/) override {
+    throw InputError("density matrices are not available yet");
+  }
+
+ private:
+  const std::shared_ptr<const TileLayout>& tiles(const Sector& sector) {
+    std::shared_ptr<const TileLayout>& layout = layouts_[sector];
+    if (!layout) layout = std::make_shared<TileLayout>(team_.device(), partition_, sector);
+    return layout;
+  }
+
+  const Team& team_;
+  std::shared_ptr<const LocalPartition> partition_;
+  DiagonalFactors diagonal_;
+  LocalLinks links_;
+  std::vector<std::unique_ptr<Terms>> terms_;
+  std::unique_ptr<Terms> spin_exchange_;
+  std::map<Sector, std::shared_ptr<const TileLayout>> layouts_;
+  PanelBuffers buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subspace> make_product_subspace(const Team& team, const DeviceIntegrals& integrals,
+                                                const Partition& partition, const ProductDesign& design) {
+  return std::make_unique<ProductSubspace>(team, integrals, partition, design);
+}
+
+}  // namespace sbd

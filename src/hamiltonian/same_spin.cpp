@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <optional>
+
+#include "sbd/core/phase.h"
+#include "sbd/hamiltonian/factored.h"
+
+namespace sbd {
+namespace {
+
+/// h_pq plus the Coulomb field of the other spin's reference string.
+std::vector<double> screened_one_electron(const Factors& factors, Spin spin) {
+  const Integrals& integrals = factors.integrals.host();
+  const IntegralsView host = view_of(integrals);
+  const auto reference = factors.reference(spin == Spin::alpha ? Spin::beta : Spin::alpha);
+  std::vector<double> one(pair_count(integrals.orbitals()));
+  for (int pair = 0; pair < std::ssize(one); ++pair) {
+    one[pair] = host.of(spin).one[pair] + host.field(spin, pair, StringView{reference.data(), max_words});
+  }
+  return one;
+}
+
+class SameSpin final : public TermsOf<SameSpin> {
+ public:
+  SameSpin(const Factors& factors, std::array<Storage, 2> storage)
+      : device_(factors.device), irreps_(factors.partition.irreps()) {
+    const Phase phase("string Hamiltonians");
+    int sparse_columns = 0;
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      if (spin == Spin::beta && factors.partition.spin_flip()) break;
+      const Buffer<double> one = upload(device_, screened_one_electron(factors, spin));
+      SameSpinIntegrals integrals = factors.integrals.view().of(spin);
+      integrals.one = one.data();
+      const Storage kind = storage[static_cast<std::size_t>(spin)];
+      for (int panel = 0; panel < factors.partition.panel_count(spin); ++panel) {
+        const std::vector<Range> local = factors.partition.strings(spin, panel);
+        for (int irrep = 0; irrep < irreps_; ++irrep) {
+          const Range all = factors.partition.axis(spin).all(irrep);
+          const Range targets = spin == Spin::alpha ? all : local[irrep];
+          const Range sources = spin == Spin::alpha ? local[irrep] : all;
+          (spin == Spin::alpha ? alpha_ : beta_)
+              .emplace_back(device_, integrals, factors.partition.view(spin), targets, sources, kind, factors.mixed);
+          if (kind == Storage::sparse) sparse_columns = std::max(sparse_columns, sources.size());
+        }
+      }
+    }
+    sparse_.emplace(device_, sparse_columns);
+  }
+
+  template <class T>
+  void add(const Step& step, const T* source, T* target) {
+    const Phase phase("same spin");
+    for (int irrep = 0; irrep < irreps_; ++irrep) {
+      const Block& from = step.source.blocks[irrep];
+      const Block& to = step.target.blocks[irrep];
+      if (from.size() == 0 || to.size() == 0) continue;
+      const int rows = from.rows.size();
+      const int columns = to.columns.size();
+      const int source_stride = from.columns.size();
+
+      // sigma[all, columns] += H_a[all, rows] C[rows, columns]
+      const T* in = source + from.at(from.rows.begin, to.columns.begin);
+      T* out = target + to.offset;
+      if (const StringHamiltonian& h = alpha_block(step, irrep); h.storage() == Storage::dense) {
+        device_.multiply(h.dense<T>(), {in, rows, columns, source_stride}, Transpose::no,
+                         Matrix<T>{out, to.rows.size(), columns, columns});
+      } else {
+        sparse_->add<T>(h.sparse<T>(), {in, source_stride, 1}, {out, columns, 1}, columns);
+      }
+      if (beta_.empty()) continue;
+
+      // sigma[rows, columns] += C[rows, all] H_b[columns, all]^T
+      in = source + from.offset;
+      out = target + to.at(from.rows.begin, to.columns.begin);
+      if (const StringHamiltonian& h = beta_block(step, irrep); h.storage() == Storage::dense) {
+        device_.multiply({in, rows, source_stride, source_stride}, h.dense<T>(), Transpose::yes,
+                         Matrix<T>{out, rows, columns, columns});
+      } else {
+        sparse_->add<T>(h.sparse<T>(), {in, 1, source_stride}, {out, 1, columns}, rows);
+      }
+    }
+  }
+
+  [[nodiscard]] double multiply_adds(const Step& step) const override {
+    Index count = 0;
+    for (int irrep = 0; irrep < irreps_; ++irrep) {
+      count += alpha_block(step, irrep).stored_elements() * step.target.blocks[irrep].columns.size();
+      if (!beta_.empty()) count += beta_block(step, irrep).stored_elements() * step.source.blocks[irrep].rows.size();
+    }
+    return static_cast<double>(count);
+  }
+
+ private:
+  [[nodiscard]] const StringHamiltonian& alpha_block(const Step& step, int alpha_irrep) const {
+    return alpha_[step.row_panel * irreps_ + alpha_irrep];
+  }
+  [[nodiscard]] const StringHamiltonian& beta_block(const Step& step, int alpha_irrep) const {
+    return beta_[step.column_panel * irreps_ + (alpha_irrep ^ step.sector.irrep)];
+  }
+
+  Device& device_;
+  int irreps_;
+  std::vector<StringHamiltonian> alpha_;  // By panel, then irrep.
+  std::vector<StringHamiltonian> beta_;
+  std::optional<SparseMultiplier> sparse_;
+};
+
+}  // namespace
+
+std::unique_ptr<Terms> make_same_spin(const Factors& factors, std::array<Storage, 2> storage) {
+  return std::make_unique<SameSpin>(factors, storage);
+}
+
+}  // namespace sbd

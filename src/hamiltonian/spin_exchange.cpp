@@ -1,0 +1,117 @@
+#include "sbd/hamiltonian/spin_exchange.h"
+
+#include "sbd/core/grouped.h"
+#include "sbd/core/phase.h"
+#include "sbd/linalg/kernels.h"
+
+namespace sbd {
+namespace {
+
+/// A link with both of its ends.
+struct Hop {
+  int position;
+  Link link;
+};
+
+template <class Visitor>
+void for_each_hop(const std::vector<Range>& ranges, const LinkTable& links, Visitor visit) {
+  for (int irrep = 0; irrep < std::ssize(ranges); ++irrep) {
+    for (int position = ranges[irrep].begin; position < ranges[irrep].end; ++position) {
+      for (int partner_irrep = 0; partner_irrep < std::ssize(ranges); ++partner_irrep) {
+        for (const Link& link : links.of(position, partner_irrep)) visit(irrep, Hop{position, link});
+      }
+    }
+  }
+}
+
+/// An alpha electron hops from q to p. It meets every target column whose source has the beta electron at p, not q.
+template <class T, int Lanes>
+struct ExchangeSpins {
+  Step step;
+  const StringAxis::Tile* alpha_tiles;
+  int orbitals;
+  const Hop* alpha_hops;
+  const Index* beta_starts;
+  const Hop* beta_hops;
+  const T* source;
+  T* target;
+
+  SBD_HOST_DEVICE void operator()(Index k, int lane = 0) const {
+    const Hop alpha = alpha_hops[k];
+    const int target_irrep = alpha_tiles[alpha.link.partner / tile_width].irrep;
+    const Block& from = step.source.blocks[alpha_tiles[alpha.position / tile_width].irrep];
+    const Block& to = step.target.blocks[target_irrep];
+    const Index* group = beta_starts + ((target_irrep ^ step.sector.irrep) * orbitals + alpha.link.p) * orbitals;
+    const T factor = static_cast<T>((step.sector.flip == 0 ? -1.0 : -0.5) * alpha.link.sign);
+    for (Index i = group[alpha.link.q] + lane; i < group[alpha.link.q + 1]; i += Lanes) {
+      const Hop beta = beta_hops[i];
+      atomic_add(target + to.at(alpha.link.partner, beta.position),
+                 factor * beta.link.sign * source[from.at(alpha.position, beta.link.partner)]);
+    }
+  }
+};
+
+class SpinExchange final : public TermsOf<SpinExchange> {
+ public:
+  SpinExchange(Device& device, const LocalPartition& partition, const LocalLinks& links)
+      : device_(device), partition_(partition) {
+    const Index orbitals = partition.alpha().orbitals();
+    for (int panel = 0; panel < partition.panels().rows; ++panel) {
+      std::vector<Hop> hops;
+      for_each_hop(partition.strings(Spin::alpha, panel), links[Spin::alpha],
+                   [&](int /*irrep*/, const Hop& hop) { hops.push_back(hop); });
+      alpha_hops_.push_back(upload(device, hops));
+    }
+    for (int panel = 0; panel < partition.panels().columns; ++panel) {
+      const Grouped<Hop> hops = group_by_key<Hop>(partition.irreps() * orbitals * orbitals, [&](auto emit) {
+        for_each_hop(partition.strings(Spin::beta, panel), links[Spin::beta], [&](int irrep, const Hop& hop) {
+          emit((irrep * orbitals + hop.link.p) * orbitals + hop.link.q, hop);
+        });
+      });
+      beta_starts_.push_back(upload(device, hops.starts));
+      beta_hops_.push_back(upload(device, hops.values));
+    }
+  }
+
+  template <class T>
+  void add(const Step& step, const T* source, T* target) {
+    const Phase phase("spin exchange");
+    constexpr int warp = 32;
+    const Index count = alpha_hops_[step.row_panel].size();
+    if (device_.gpu() != nullptr) return for_each<warp>(device_, count, kernel<T, warp>(step, source, target));
+    for_each_task(device_, count, kernel<T, 1>(step, source, target));
+  }
+
+  /// As if all orbital pairs were equally common.
+  [[nodiscard]] double multiply_adds(const Step& step) const override {
+    return static_cast<double>(alpha_hops_[step.row_panel].size() * beta_hops_[step.column_panel].size()) /
+           static_cast<double>(beta_starts_[step.column_panel].size());
+  }
+
+ private:
+  template <class T, int Lanes>
+  ExchangeSpins<T, Lanes> kernel(const Step& step, const T* source, T* target) const {
+    return {step,
+            partition_.view(Spin::alpha).tiles,
+            partition_.alpha().orbitals(),
+            alpha_hops_[step.row_panel].data(),
+            beta_starts_[step.column_panel].data(),
+            beta_hops_[step.column_panel].data(),
+            source,
+            target};
+  }
+
+  Device& device_;
+  const LocalPartition& partition_;
+  std::vector<Buffer<Hop>> alpha_hops_;
+  std::vector<Buffer<Index>> beta_starts_;
+  std::vector<Buffer<Hop>> beta_hops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Terms> make_spin_exchange(Device& device, const LocalPartition& partition, const LocalLinks& links) {
+  return std::make_unique<SpinExchange>(device, partition, links);
+}
+
+}  // namespace sbd

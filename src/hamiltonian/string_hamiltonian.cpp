@@ -1,0 +1,126 @@
+#include "sbd/hamiltonian/string_hamiltonian.h"
+
+#include <numeric>
+
+#include "sbd/linalg/kernels.h"
+#include "sbd/linalg/vector_operations.h"
+
+namespace sbd {
+namespace {
+
+/// Stores, per tile, the orbitals that any of its strings occupies.
+struct UniteTile {
+  AxisView axis;
+  int first_tile;
+  Word* unions;
+
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    const int words = axis.strings.words_per_string;
+    Word any = 0;
+    for (int k = 0; k < tile_width; ++k) {
+      any |= axis.strings[(first_tile + i / words) * tile_width + k][static_cast<int>(i % words)];
+    }
+    unions[i] = any;
+  }
+};
+
+/// Counts the partners of a row or, given `indices`, lists them.
+struct FindPartners {
+  AxisView axis;
+  StringTable unions;
+  Range targets;
+  Range sources;
+  Index* starts;
+  int* indices;
+
+  SBD_HOST_DEVICE void operator()(Index row) const {
+    const int target = targets.begin + static_cast<int>(row);
+    const StringView bra = axis.strings[target];
+    Index count = 0;
+    for (int first = 0; first < sources.size() && !axis.is_padding(target); first += tile_width) {
+      if (excitation_level(bra, unions[first / tile_width]) > 2) continue;
+      for (int column = first; column < first + tile_width; ++column) {
+        const int source = sources.begin + column;
+        if (excitation_level(bra, axis.strings[source]) > 2 || source == target || axis.is_padding(source)) continue;
+        if (indices != nullptr) indices[starts[row] + count] = column;
+        ++count;
+      }
+    }
+    if (indices == nullptr) starts[row + 1] = count;
+  }
+};
+
+struct Elements {
+  SameSpinIntegrals integrals;
+  AxisView axis;
+  Range targets;
+  Range sources;
+
+  SBD_HOST_DEVICE double operator()(Index row, int column) const {
+    const int target = targets.begin + static_cast<int>(row);
+    const int source = sources.begin + column;
+    if (axis.is_padding(target) || axis.is_padding(source)) return 0;
+    return integrals.off_diagonal(axis.strings[target], axis.strings[source]);
+  }
+};
+
+struct FillDense {
+  Elements elements;
+  double* values;
+
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    const int columns = elements.sources.size();
+    values[i] = elements(i / columns, static_cast<int>(i % columns));
+  }
+};
+
+constexpr int lanes_per_row = 32;
+
+struct FillSparse {
+  Elements elements;
+  const Index* starts;
+  const int* indices;
+  double* values;
+
+  SBD_HOST_DEVICE void operator()(Index row, int lane) const {
+    for (Index k = starts[row] + lane; k < starts[row + 1]; k += lanes_per_row) values[k] = elements(row, indices[k]);
+  }
+};
+
+}  // namespace
+
+StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range sources)
+    : starts(zeros<Index>(device, targets.size() + 1)) {
+  const int words = axis.strings.words_per_string;
+  const Buffer<Word> unions(device, Index{sources.tiles().size()} * words);
+  for_each(device, unions.size(), UniteTile{axis, sources.tiles().begin, unions.data()});
+
+  FindPartners find{axis, {unions.data(), words}, targets, sources, starts.data(), nullptr};
+  for_each_task(device, targets.size(), find);
+  std::vector<Index> counts = download(device, starts);
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  copy(device, counts.data(), starts.size(), starts.data());
+  indices = {device, counts.back()};
+  find.indices = indices.data();
+  if (indices.size() > 0) for_each_task(device, targets.size(), find);
+}
+
+StringHamiltonian::StringHamiltonian(Device& device, SameSpinIntegrals integrals, AxisView axis, Range targets,
+                                     Range sources, Storage storage, bool mixed)
+    : storage_(storage), rows_(targets.size()), columns_(sources.size()) {
+  const Elements elements{integrals, axis, targets, sources};
+  if (storage == Storage::dense) {
+    fp64_ = {device, Index{rows_} * columns_};
+    for_each(device, fp64_.size(), FillDense{elements, fp64_.data()});
+  } else {
+    pattern_ = {device, axis, targets, sources};
+    fp64_ = {device, pattern_.indices.size()};
+    for_each<lanes_per_row>(device, rows_,
+                            FillSparse{elements, pattern_.starts.data(), pattern_.indices.data(), fp64_.data()});
+  }
+  if (!mixed) return;
+  single_ = {device, fp64_.size()};
+  convert(device, fp64_.size(), fp64_.data(), single_.data());
+}
+
+}  // namespace sbd

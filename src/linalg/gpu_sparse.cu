@@ -1,0 +1,82 @@
+#include "sbd/linalg/kernels.h"
+#include "sbd/linalg/sparse.h"
+
+namespace sbd::gpu {
+namespace {
+
+template <class T>
+inline constexpr int slab_width = slab_bytes / sizeof(T);
+
+/// A lane's share of a slab's row: one 16-byte load.
+template <class T>
+struct alignas(16) Packet {
+  static constexpr int size = 16 / sizeof(T);
+  T values[size];
+};
+
+template <class T>
+struct PackSlabs {
+  StridedVectors<const T> in;
+  int columns;
+  int count;
+  T* slabs;
+
+  SBD_HOST_DEVICE void operator()(Index slab_row, int v) const {
+    const Index vector = slab_row / columns * slab_width<T> + v;
+    slabs[slab_row * slab_width<T> + v] = vector < count ? in.at(slab_row % columns, vector) : T{0};
+  }
+};
+
+/// A warp per row of the matrix; blockIdx.y is the slab. The lanes fetch 32 nonzeros together and pass them round.
+template <class T>
+__global__ void multiply_slabs(SparseMatrix<T> matrix, const Packet<T>* slabs, StridedVectors<T> out, int count) {
+  const int lane = threadIdx.x % 32;
+  const Index row = (Index{blockIdx.x} * block_threads + threadIdx.x) / 32;
+  if (row >= matrix.rows) return;
+  const Packet<T>* slab = slabs + Index{blockIdx.y} * matrix.columns * 32 + lane;
+  Packet<T> sums{};
+  const Index end = matrix.starts[row + 1];
+  for (Index first = matrix.starts[row]; first < end; first += 32) {
+    const int own_index = first + lane < end ? matrix.indices[first + lane] : 0;
+    const T own_value = first + lane < end ? matrix.values[first + lane] : T{0};
+    const int fetched = min(end - first, Index{32});
+#pragma unroll 8
+    for (int k = 0; k < fetched; ++k) {
+      const Packet<T> packet = slab[Index{__shfl_sync(~0U, own_index, k)} * 32];
+      const T value = __shfl_sync(~0U, own_value, k);
+      for (int i = 0; i < Packet<T>::size; ++i) sums.values[i] += value * packet.values[i];
+    }
+  }
+  for (int i = 0; i < Packet<T>::size; ++i) {
+    const int vector = blockIdx.y * slab_width<T> + lane * Packet<T>::size + i;
+    if (vector < count) out.at(row, vector) += sums.values[i];
+  }
+}
+
+}  // namespace
+
+template <class T>
+void add_sparse_product(Device& device, SparseMatrix<T> matrix, StridedVectors<const T> in, StridedVectors<T> out,
+                        int count, const Buffer<std::byte>& scratch) {
+  const Context& context = *device.gpu();
+  const Index batch = std::min<Index>(scratch.size() / slab_bytes / matrix.columns, 1024) * slab_width<T>;
+  T* slabs = reinterpret_cast<T*>(scratch.data());
+  for (Index first = 0; first < count; first += batch) {
+    const int width = std::min(batch, count - first);
+    const dim3 blocks(ceil_div(Index{matrix.rows} * 32, block_threads), ceil_div(width, slab_width<T>));
+    sbd::for_each<slab_width<T>>(
+        device, Index{blocks.y} * matrix.columns,
+        PackSlabs<T>{{&in.at(0, first), in.element_stride, in.vector_stride}, matrix.columns, width, slabs});
+    multiply_slabs<<<blocks, block_threads, 0, context.stream()>>>(
+        matrix, reinterpret_cast<const Packet<T>*>(slabs), {&out.at(0, first), out.element_stride, out.vector_stride},
+        width);
+    context.check_launch();
+  }
+}
+
+template void add_sparse_product(Device&, SparseMatrix<float>, StridedVectors<const float>, StridedVectors<float>, int,
+                                 const Buffer<std::byte>&);
+template void add_sparse_product(Device&, SparseMatrix<double>, StridedVectors<const double>, StridedVectors<double>,
+                                 int, const Buffer<std::byte>&);
+
+}  // namespace sbd::gpu

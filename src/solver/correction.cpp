@@ -1,0 +1,58 @@
+#include "sbd/solver/correction.h"
+
+#include <cmath>
+
+#include "sbd/linalg/kernels.h"
+
+namespace sbd {
+namespace {
+
+struct PreconditionResidual {
+  Vectors basis;
+  const double* images;
+  const double* diagonal;
+  const double* ritz;
+  double* correction;
+
+  SBD_HOST_DEVICE Sums operator()(Index i) const {
+    constexpr double floor = 1e-3;
+    const double theta = ritz[basis.count];
+    double residual = 0;
+    for (Index j = 0; j < basis.count; ++j) {
+      residual += ritz[j] * (images[j * basis.length + i] - theta * basis.data[j * basis.length + i]);
+    }
+    const double gap = std::abs(diagonal[i] - theta);
+    const double step = residual / (gap > floor ? gap : floor);
+    correction[i] = step;
+    return {residual * residual, residual * step};
+  }
+};
+
+struct GramSchmidtWeights {
+  int count;
+  double copy_weight;
+  const double* dots;
+  double* weights;
+
+  SBD_HOST_DEVICE void operator()(Index j) const {
+    const double square = copy_weight * dots[count];
+    double rest = square;
+    for (int i = 0; i < count; ++i) rest -= copy_weight * dots[i] * copy_weight * dots[i];
+    if (rest < 1e-16 * square) rest = 1e-16 * square;  // Lost to rounding. A second pass will follow.
+    const double scale = rest > 0 ? 1 / std::sqrt(rest) : 0;
+    weights[j] = j < count ? -scale * copy_weight * dots[j] : scale;
+  }
+};
+
+}  // namespace
+
+void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
+                           const double* ritz, double* correction, double* sums) {
+  add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, ritz, correction}, sums);
+}
+
+void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights) {
+  for_each(device, count + 1, GramSchmidtWeights{count, copy_weight, dots, weights});
+}
+
+}  // namespace sbd

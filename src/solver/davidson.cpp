@@ -1,0 +1,133 @@
+#include "sbd/solver/davidson.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sbd/core/phase.h"
+
+namespace sbd {
+namespace {
+
+/// How far the eigenvalue behind a Ritz pair may yet lie below it.
+///
+/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below, so 10 |r| covers every state
+/// with a weight of 1%. Far from convergence that is too timid, and perturbation theory with a wide margin serves.
+double possible_fall(const SearchSpace::Residual& residual) {
+  constexpr double margin = 0.1;  // Hartree.
+  return std::min(10 * residual.norm, 2 * residual.gain + margin);
+}
+
+}  // namespace
+
+Davidson::Davidson(SearchSpace& space, Settings settings) : space_(space), settings_(std::move(settings)) {
+  space_.multiply_pending(settings_.accuracy);
+}
+
+void Davidson::examine(bool expose) {
+  ritz_ = ritz_pairs();
+  if (expose || space_.size() + followed() > space_.capacity()) restart();
+  measure_roots();
+  next_ = decide();
+}
+
+void Davidson::advance() {
+  if (next_ == Next::refresh) {
+    restart();
+    refreshed_ = live_;
+    space_.refresh(refreshed_);
+  } else {
+    refreshed_ = 0;
+    previous_ = ritz_.vectors.leftCols(followed());
+    space_.multiply_pending(settings_.accuracy);
+  }
+}
+
+void Davidson::cut_short() {
+  live_ = static_cast<int>(std::ranges::count(roots_, true, &Root::wanted));
+  if (std::ranges::none_of(roots_, [](const Root& root) { return root.wanted && root.noise > 0; })) return;
+  next_ = Next::refresh;
+  advance();
+  examine();
+}
+
+// After a refresh, the vectors with exact images are kept apart from the rest, so that their residuals are exact too.
+Spectrum Davidson::ritz_pairs() const {
+  const Phase phase("Rayleigh-Ritz");
+  const Eigen::MatrixXd projection = space_.projection();
+  if (refreshed_ == 0) return diagonalize(projection);
+  const Spectrum exact = diagonalize(projection.topLeftCorner(refreshed_, refreshed_));
+  Spectrum pairs{projection.diagonal(), Eigen::MatrixXd::Identity(space_.size(), space_.size())};
+  pairs.values.head(refreshed_) = exact.values;
+  pairs.vectors.topLeftCorner(refreshed_, refreshed_) = exact.vectors;
+  return pairs;
+}
+
+// GD+k: the best Ritz vectors and those of the step before, which together converge almost like the unrestarted method.
+void Davidson::restart() {
+  const int size = space_.size();
+  const int spare = std::min((space_.capacity() - 3 * settings_.block) / 4, 8);
+  const int ritz_count = std::min(size, followed() + spare);
+  Eigen::MatrixXd kept(size, ritz_count + previous_.cols());
+  kept.leftCols(ritz_count) = ritz_.vectors.leftCols(ritz_count);
+  int count = ritz_count;
+  for (Index j = 0; j < previous_.cols(); ++j) {
+    Eigen::VectorXd direction = Eigen::VectorXd::Zero(size);
+    direction.head(previous_.rows()) = previous_.col(j);
+    for (int pass = 0; pass < 2; ++pass) {
+      direction -= kept.leftCols(count) * (kept.leftCols(count).transpose() * direction);
+    }
+    if (direction.norm() > 1e-13) kept.col(count++) = direction.normalized();
+  }
+  kept.conservativeResize(size, count);
+  space_.rotate(kept);
+  previous_ = (kept.topRows(previous_.rows()).transpose() * previous_).eval();
+  ritz_.vectors = Eigen::MatrixXd::Identity(count, ritz_count);
+}
+
+void Davidson::measure_roots() {
+  std::vector<double> values = settings_.rivals;
+  values.insert(values.end(), ritz_.values.begin(), ritz_.values.begin() + followed());
+  std::ranges::sort(values);
+  const double ceiling = values[std::min<std::size_t>(settings_.roots, values.size()) - 1];
+
+  roots_.clear();
+  live_ = 0;
+  for (int j = 0; j < followed(); ++j) {
+    const double value = ritz_.values[j];
+    const double noise = space_.noise(ritz_.vectors.col(j));
+    const SearchSpace::Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value);
+    const bool dismissed = value - possible_fall(residual) - 4 * noise > ceiling;
+    roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
+    if (dismissed) continue;
+    live_ = j + 1;
+    if (residual.norm > settings_.tolerance) space_.append_correction();
+  }
+}
+
+Davidson::Next Davidson::decide() {
+  double worst = 0;
+  double trace = 0;
+  bool noisy = false;
+  bool near_noise = false;  // A residual nears the noise, which is too large to finish with.
+  for (const Root& root : std::span(roots_).first(live_)) {
+    trace += root.value;
+    if (root.dismissed) continue;
+    worst = std::max(worst, root.residual);
+    noisy = noisy || root.noise > 0;
+    near_noise = near_noise || (root.residual < 3 * root.noise && 3 * root.noise > settings_.tolerance);
+  }
+  const bool small_enough = worst <= settings_.tolerance;
+  if (small_enough && !noisy) return Next::converged;
+
+  const double rounding = 1e-14 * std::abs(trace);
+  const bool progress = worst < 0.9 * best_residual_ || trace < best_trace_ - rounding;
+  idle_steps_ = progress ? 0 : idle_steps_ + 1;
+  if (worst < 0.9 * best_residual_) best_residual_ = worst;
+  best_trace_ = std::min(best_trace_, trace);
+  const bool hopeless = space_.pending() == 0 || idle_steps_ >= (worst < 100 * rounding ? 10 : 500);
+
+  if (noisy && (small_enough || near_noise || hopeless || idle_steps_ % 16 == 15)) return Next::refresh;
+  return hopeless ? Next::stalled : Next::expand;
+}
+
+}  // namespace sbd

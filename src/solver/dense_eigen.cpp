@@ -1,0 +1,17 @@
+#include "sbd/solver/dense_eigen.h"
+
+#include <Eigen/Eigenvalues>
+
+#include "sbd/core/error.h"
+
+namespace sbd {
+
+Spectrum diagonalize(const Eigen::MatrixXd& matrix) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(matrix);
+  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) {
+    throw Error("the Hamiltonian overflowed; the integrals are too large");
+  }
+  return {solver.eigenvalues(), solver.eigenvectors()};
+}
+
+}  // namespace sbd

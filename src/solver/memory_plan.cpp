@@ -1,0 +1,122 @@
+#include "sbd/solver/memory_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sbd/core/error.h"
+#include "sbd/core/phase.h"
+#include "sbd/hamiltonian/product_subspace.h"
+#include "sbd/solver/spin_penalty.h"
+
+namespace sbd {
+namespace {
+
+constexpr Index fits_anywhere = Index{1} << 28;
+
+std::string readable(Index bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size >= 1e9 ? fmt::format("{:.2f} GB", size / 1e9) : fmt::format("{:.3g} MB", size / 1e6);
+}
+
+class Planner {
+ public:
+  Planner(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting)
+      : integrals_(integrals), options_(options), setting_(setting), blueprint_(make_product_blueprint(basis, setting)) {
+    // Restarts keep a root's Ritz vector and its predecessor, and then it needs room for a correction.
+    const bool guarded = !options.start.empty() || options.spin_square;
+    least_space_ = 3 * (options.roots + (guarded ? 1 : 0));
+
+    // A larger space saves few products and costs more passes over memory, which only short vectors do not feel.
+    const Footprint footprint = blueprint_->footprint();
+    const int extra = footprint.vector_length < 200'000 ? 9 : footprint.sectors > 1 ? 5 : 2;
+    space_ = options.search_space > 0 ? std::max(options.search_space, least_space_)
+                                      : least_space_ + extra + (options.roots - 1);
+  }
+
+  /// Shrinks, cheapest loss first, until the plan fits. False if it never does.
+  bool fit(Index budget) {
+    while (plan().total_bytes() > budget) {
+      if (space_ > least_space_ + 2 || !blueprint_->shrink()) {
+        if (space_ == least_space_) return false;
+        --space_;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] Plan plan() const {
+    const Footprint footprint = blueprint_->footprint();
+    const int penalty_vectors = options_.spin_square ? SpinPenalty::extra_vectors + options_.roots : 0;
+    const Index vectors = 2 * space_ + 1 + options_.roots + penalty_vectors;
+    Plan plan;
+    plan.backend = setting_.on_gpu ? "gpu" : "cpu";
+    plan.engine = footprint.engine;
+    plan.distribution = distribution_name();
+    plan.grid = setting_.grid;
+    plan.sectors = footprint.sectors;
+    plan.search_space = space_;
+    plan.panels = footprint.panels;
+    plan.mixed_precision = setting_.mixed_precision;
+    plan.vector_bytes = vectors * footprint.vector_length * Index{sizeof(double)};
+    plan.panel_bytes = footprint.panel_bytes;
+    plan.table_bytes = footprint.table_bytes + integral_bytes();
+    plan.traffic_bytes = footprint.traffic_bytes;
+    plan.multiply_adds = footprint.multiply_adds;
+    return plan;
+  }
+
+  MemoryPlan finish() {
+    Plan chosen = plan();
+    return {std::move(blueprint_), std::move(chosen)};
+  }
+
+ private:
+  [[nodiscard]] Index integral_bytes() const {
+    const Index copies = !setting_.on_gpu ? 0 : integrals_.restricted() ? 1 : 3;
+    return copies * static_cast<Index>(integrals_.two_electron().size_bytes());
+  }
+
+  const Integrals& integrals_;
+  const Options& options_;
+  Setting setting_;
+  std::unique_ptr<Blueprint> blueprint_;
+  int least_space_ = 0;
+  int space_ = 0;
+};
+
+/// The advice for a problem that needs `needed` bytes per rank.
+std::string remedy(const Integrals& integrals, const Basis& basis, const Options& options, Setting setting,
+                   Index needed, Index budget) {
+  constexpr double most_ranks = 1 << 20;
+  double ranks = setting.grid.alpha * setting.grid.beta;
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    const double at_least = ranks * static_cast<double>(needed) / static_cast<double>(budget);
+    ranks = std::exp2(std::ceil(std::log2(at_least)));
+    if (ranks > most_ranks) break;
+    setting.grid = complete_grid({}, static_cast<int>(ranks));
+    Planner planner(integrals, basis, options, setting);
+    if (planner.fit(budget)) return fmt::format("{} ranks with as much memory each would do", ranks);
+    needed = planner.plan().total_bytes();
+  }
+  return "more ranks would not help; each needs more memory";
+}
+
+}  // namespace
+
+MemoryPlan plan_memory(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting,
+                       const std::function<Index()>& available_bytes) {
+  const Phase phase("plan");
+  Planner planner(integrals, basis, options, setting);
+  const bool is_small = options.max_memory == 0 && planner.plan().total_bytes() <= fits_anywhere;
+  if (const Index budget = is_small ? fits_anywhere : available_bytes(); !planner.fit(budget)) {
+    const Index needed = planner.plan().total_bytes();
+    throw MemoryError(fmt::format("{} determinants need at least {} ({} bytes) per rank, but {} are available; {}",
+                                  basis.size(), readable(needed), needed, readable(budget),
+                                  remedy(integrals, basis, options, setting, needed, budget)));
+  }
+  return planner.finish();
+}
+
+}  // namespace sbd

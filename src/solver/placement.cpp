@@ -1,0 +1,42 @@
+#include "sbd/solver/placement.h"
+
+#include <omp.h>
+
+#include <algorithm>
+
+#include "sbd/core/build_flags.h"
+#include "sbd/core/error.h"
+
+namespace sbd {
+namespace {
+
+/// Starting a GPU takes some tenths of a second, in which a CPU thread solves about 1e5 determinants. Once it runs, only
+/// the latency of its launches counts.
+bool gpu_pays(Index determinants, int ranks) {
+  const Index threads = Index{omp_get_max_threads()} * ranks;
+  return determinants > (gpu_is_started() ? 2000 : 100'000) * std::min<Index>(threads, 16);
+}
+
+}  // namespace
+
+Placement::Placement(const Options& options, Index determinants, std::shared_ptr<const Communicator> host)
+    : host_(std::move(host)), node_(host_->size() == 1 ? host_ : host_->split_by_node()) {
+  const bool wanted = options.backend == Backend::gpu ||
+                      (options.backend == Backend::automatic && gpu_pays(determinants, host_->size()));
+  const bool on_gpu = host_->reduced(wanted && gpu_count() > 0 ? 1 : 0, Reduction::min) > 0;
+  if (options.backend == Backend::gpu && !on_gpu) {
+    throw BackendError(build::use_cuda ? "the GPU back end was asked for, but no usable GPU was found"
+                                       : "the GPU back end was asked for, but this build has no CUDA");
+  }
+  host_->run_together([&] { device_ = borrow_device(on_gpu ? node_->rank() % gpu_count() : cpu_ordinal); });
+}
+
+Index Placement::available_bytes(const Options& options) const {
+  constexpr double usable = 0.95;  // The rest is for libraries' own buffers, and for the error of the estimates.
+  const int sharers = node_->size() == 1 ? 1 : node_->split(device_->memory_id())->size();
+  double bytes = usable * static_cast<double>(device_->free_bytes()) / sharers;
+  if (options.max_memory > 0) bytes = std::min(bytes, static_cast<double>(options.max_memory));
+  return static_cast<Index>(host_->reduced(bytes, Reduction::min));
+}
+
+}  // namespace sbd

@@ -1,0 +1,156 @@
+#include "sbd/solver/screen.h"
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+#include <numbers>
+#include <random>
+
+#include "sbd/chemistry/slater_condon.h"
+#include "sbd/core/phase.h"
+#include "sbd/linalg/smallest.h"
+
+namespace sbd {
+namespace {
+
+/// A dense diagonalization costs size^3, so this keeps it a small part of the solve.
+Index screen_size(const Options& options, Index dimension) {
+  constexpr Index shortcut_dimension = 128;
+  const auto affordable = static_cast<Index>(2 * std::pow(dimension, 0.25));
+  const Index size = std::clamp<Index>(affordable, 48, 400) + Index{12} * (options.roots - 1);
+  if (!options.dense_shortcut) return std::min({size, std::max<Index>(dimension / 4, options.roots), dimension});
+  return dimension <= std::max(size, shortcut_dimension) ? dimension : size;
+}
+
+std::vector<Element> lowest_diagonal(const Problem& problem, const Sector& sector, Index count) {
+  Device& device = problem.team.device();
+  if (problem.penalty) {
+    const auto penalized = penalized_hamiltonian(device, problem.subspace, sector, *problem.penalty);
+    return smallest_elements(device, penalized->diagonal(), penalized->size(), count);
+  }
+  const Buffer<double> diagonal = problem.subspace.diagonal(sector);
+  return smallest_elements(device, diagonal.data(), diagonal.size(), count);
+}
+
+/// Over all ranks, and the same on each.
+std::vector<Determinant> lowest_determinants(const Problem& problem, const Sector& sector, Index count) {
+  struct Candidate {
+    double energy;
+    double alpha;  // Plus one, so that a place which no rank filled is 0.
+    double beta;
+    auto operator<=>(const Candidate&) const = default;
+  };
+  const Communicator& host = *problem.team.host();
+  const Index owners = Index{problem.team.grid().alpha} * problem.team.grid().beta;
+  std::vector<Candidate> candidates(owners * count);
+  host.run_together([&] {
+    if (problem.team.place().task != 0) return;
+    const std::shared_ptr<const Layout> layout = problem.subspace.layout(sector);
+    auto next = candidates.begin() + host.rank() * count;
+    for (const Element& element : lowest_diagonal(problem, sector, count)) {
+      if (const auto found = layout->determinant(element.index)) {
+        *next++ = {element.value, found->alpha + 1.0, static_cast<double>(found->beta)};
+      }
+    }
+  });
+  host.allreduce({&candidates.front().energy, 3 * candidates.size()}, Reduction::sum);
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.alpha == 0; });
+  std::sort(candidates.begin(), candidates.end());
+
+  std::vector<Determinant> determinants;
+  for (const Candidate& candidate : std::span(candidates).first(std::min<std::size_t>(count, candidates.size()))) {
+    determinants.push_back({static_cast<int>(candidate.alpha) - 1, static_cast<int>(candidate.beta)});
+  }
+  return determinants;
+}
+
+/// The basis function of a determinant is norm (|a b> + flip |b a>).
+double norm_of(const Sector& sector, Determinant determinant) {
+  if (sector.flip == 0) return 1;
+  return determinant.alpha == determinant.beta ? 0.5 : std::numbers::sqrt2 / 2;
+}
+
+/// The matrix of an operator, given its element(bra alpha, bra beta, ket alpha, ket beta) between determinants.
+template <class Rule>
+Eigen::MatrixXd matrix_of(const Basis& basis, const Screen& screen, Rule element) {
+  const StringTable alpha{basis.alpha().words().data(), basis.alpha().words_per_string()};
+  const StringTable beta{basis.beta().words().data(), basis.beta().words_per_string()};
+  const Index size = std::ssize(screen.determinants);
+  Eigen::MatrixXd matrix(size, size);
+  for (Index i = 0; i < size; ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      const Determinant bra = screen.determinants[i];
+      const Determinant ket = screen.determinants[j];
+      double value = element(alpha[bra.alpha], beta[bra.beta], alpha[ket.alpha], beta[ket.beta]);
+      if (screen.sector.flip != 0) {
+        value += screen.sector.flip * element(alpha[bra.alpha], beta[bra.beta], alpha[ket.beta], beta[ket.alpha]);
+        value *= 2 * norm_of(screen.sector, bra) * norm_of(screen.sector, ket);
+      }
+      matrix(i, j) = matrix(j, i) = value;
+    }
+  }
+  return matrix;
+}
+
+Spectrum spectrum_of(const Problem& problem, const Screen& screen) {
+  const IntegralsView integrals = view_of(problem.integrals);
+  Eigen::MatrixXd matrix =
+      matrix_of(problem.basis, screen, [&](const auto&... strings) { return integrals.element(strings...); });
+  if (problem.penalty) {
+    Eigen::MatrixXd excess =
+        matrix_of(problem.basis, screen, [](const auto&... strings) { return spin_square_element(strings...); });
+    excess.diagonal().array() -= problem.penalty->target;
+    if (problem.penalty->squared) excess *= excess;
+    matrix += problem.penalty->strength * excess;
+  }
+  return diagonalize(matrix);
+}
+
+}  // namespace
+
+void Screen::add_start(const Problem& problem, int root, int block, double* vector) const {
+  constexpr double closeness = 0.05;  // Hartree: the error that a screen may make in a gap.
+  const Index size = spectrum.values.size();
+  Eigen::VectorXd mixture = Eigen::VectorXd::Zero(size);
+  std::mt19937 random(root);
+  for (Index state = block; state < size && !complete; ++state) {
+    const double gap = spectrum.values[state] - spectrum.values[block - 1];
+    const double sign = random() % 2 == 0 ? 1 : -1;
+    const double jitter = 0.5 + 0.5 * static_cast<double>(random()) / std::mt19937::max();
+    mixture[state] = sign * jitter * (std::exp(-gap / closeness) + 0.02 / std::sqrt(size));
+  }
+  if (mixture.norm() > 0.7) mixture *= 0.7 / mixture.norm();
+  mixture[root] = 1;
+
+  Eigen::VectorXd amplitudes = spectrum.vectors * mixture;
+  for (Index i = 0; i < size; ++i) amplitudes[i] *= sector.flip == 0 ? 1 : 2 * norm_of(sector, determinants[i]);
+  problem.subspace.layout(sector)->add(problem.team.device(), determinants,
+                                       {amplitudes.data(), determinants.size()}, vector);
+}
+
+std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors) {
+  const Phase phase("screen");
+  std::vector<Screen> screens;
+  for (const Sector& sector : sectors) {
+    const Index dimension = problem.subspace.dimension(sector);
+    const Index size = screen_size(problem.options, dimension);
+    screens.push_back({sector, lowest_determinants(problem, sector, size), {}, size == dimension});
+  }
+
+  const Phase dense("diagonalize");
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic)
+  for (Screen& screen : screens) {
+    try {
+      screen.spectrum = spectrum_of(problem, screen);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+  std::ranges::stable_sort(screens, {}, [](const Screen& screen) { return screen.spectrum.values[0]; });
+  return screens;
+}
+
+}  // namespace sbd

@@ -1,0 +1,160 @@
+#include "sbd/solver/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sbd/core/error.h"
+#include "sbd/solver/davidson.h"
+#include "sbd/solver/hint.h"
+#include "sbd/solver/screen.h"
+
+namespace sbd {
+namespace {
+
+Index longest_vector(const Problem& problem) {
+  Index longest = 0;
+  for (const Sector& sector : problem.subspace.sectors()) {
+    longest = std::max(longest, problem.subspace.layout(sector)->size());
+  }
+  return longest;
+}
+
+class Search {
+ public:
+  Search(const Problem& problem, const std::vector<std::shared_ptr<const Wavefunction>>& starts, Supervisor& supervisor)
+      : problem_(problem), options_(problem.options), supervisor_(supervisor) {
+    problem.team.host()->run_together(
+        [&] { space_.emplace(problem.team, longest_vector(problem), problem.plan.search_space, problem.plan.graphs); });
+    for (const auto& start : starts) hints_.emplace_back(problem, start);
+  }
+
+  SearchOutcome run() {
+    std::vector<Sector> sectors = problem_.subspace.sectors();
+    const bool one_sector = options_.sector == SectorChoice::start;
+    if (one_sector && !hints_.empty()) sectors = {sector_of(hints_.front())};
+    std::vector<Screen> screens = screen_sectors(problem_, sectors);
+    if (one_sector) screens.resize(1);
+    if (const Sector& sector = screens.front().sector;
+        one_sector && problem_.subspace.dimension(sector) < options_.roots) {
+      throw InputError(fmt::format("{} roots were asked for, but the sector '{}' has only {} states", options_.roots,
+                                   sector.name(), problem_.subspace.dimension(sector)));
+    }
+
+    for (const Screen& screen : screens) {
+      if (!found_.empty()) interruption_ = supervisor_.objection(space_->products() + options_.roots);
+      if (!interruption_) refine(screen);
+      if (interruption_) break;
+    }
+    supervisor_.earlier_products += space_->products();
+    supervisor_.counters.sent_bytes += space_->counters().sent_bytes;
+    supervisor_.counters.multiply_adds += space_->counters().multiply_adds;
+    return {std::move(found_), interruption_.value_or(stalled_ ? Stop::stalled : Stop::converged)};
+  }
+
+ private:
+  [[nodiscard]] Sector sector_of(const Hint& hint) const {
+    Sector heaviest;
+    double most = 0;
+    for (const Sector& sector : problem_.subspace.sectors()) {
+      zero(problem_.team.device(), space_->vector(0), problem_.subspace.layout(sector)->size());
+      const double weight = hint.project(sector, space_->vector(0));
+      if (weight <= most + 1e-9) continue;
+      heaviest = sector;
+      most = weight;
+    }
+    if (most == 0) throw InputError("the start vector has no determinant of the basis, so it names no sector");
+    return heaviest;
+  }
+
+  /// Puts the start vectors into the space, and returns the number of roots to follow. A hint may be a converged
+  /// excited state, which would pass for the answer at once; so beside hints, one more root is followed as a guard.
+  int add_starts(const Screen& screen) {
+    const int roots = static_cast<int>(std::min<Index>(options_.roots, screen.spectrum.values.size()));
+    for (const Hint& hint : hints_) {
+      if (space_->pending() > roots || screen.complete) break;
+      if (hint.project(screen.sector, space_->blank()) > 1e-3) space_->append();
+    }
+    const int block = roots + std::min(space_->pending(), 1);
+    for (int root = 0; root < roots; ++root) {
+      screen.add_start(problem_, root, roots, space_->blank());
+      space_->append();
+    }
+    return block;
+  }
+
+  void refine(const Screen& screen) {
+    const Phase phase("Davidson");
+    const std::unique_ptr<Operator> hamiltonian = problem_.make_operator(screen.sector);
+    space_->reset(*hamiltonian);
+    const bool mixed = problem_.plan.mixed_precision && !screen.complete;
+    Davidson::Settings settings{options_.tolerance, options_.roots, add_starts(screen),
+                                mixed ? Accuracy::single : Accuracy::fp64, {}};
+    for (const Eigenpair& pair : found_) settings.rivals.push_back(pair.value);
+
+    Davidson davidson(*space_, settings);
+    while (true) {
+      const bool saving = supervisor_.checkpoint_is_due();
+      davidson.examine(saving);
+      std::vector<Eigenpair> best = merged(davidson, screen.sector);
+      supervisor_.report(problem_, screen.sector, best, space_->products());
+      if (saving) save(std::move(best), hamiltonian->size());
+      if (davidson.finished()) break;
+      const int to_verify = mixed ? options_.roots : 0;
+      interruption_ = supervisor_.objection(space_->products() + davidson.next_products() + to_verify);
+      if (interruption_) {
+        davidson.cut_short();
+        break;
+      }
+      davidson.advance();
+    }
+    stalled_ = stalled_ || davidson.stalled();
+
+    found_ = merged(davidson, screen.sector);  // This frees the displaced vectors before the new ones are formed.
+    problem_.team.host()->run_together([&] { supply_vectors(found_, [&](int root) { return davidson.vector(root); }); });
+  }
+
+  /// The lowest among the pairs found and the sector's roots. The latter have no vectors yet.
+  [[nodiscard]] std::vector<Eigenpair> merged(const Davidson& davidson, const Sector& sector) const {
+    std::vector<Eigenpair> best = found_;
+    for (const Davidson::Root& root : davidson.roots()) {
+      if (!root.wanted) break;
+      best.push_back({root.value, root.residual, sector, nullptr});
+    }
+    std::ranges::stable_sort(best, {}, &Eigenpair::value);
+    best.resize(std::min<std::size_t>(best.size(), options_.roots));
+    return best;
+  }
+
+  template <class Source>
+  static void supply_vectors(std::vector<Eigenpair>& pairs, Source vector_of_root) {
+    int root = 0;
+    for (Eigenpair& pair : pairs) {
+      if (!pair.vector) pair.vector = std::make_shared<Buffer<double>>(vector_of_root(root++));
+    }
+  }
+
+  void save(std::vector<Eigenpair> best, Index length) {
+    supply_vectors(best, [&](int root) { return Buffer<double>::borrowed(space_->vector(root), length); });
+    supervisor_.checkpoint(problem_, best);
+  }
+
+  const Problem& problem_;
+  const Options& options_;
+  Supervisor& supervisor_;
+  std::optional<SearchSpace> space_;
+  std::vector<Hint> hints_;
+  std::vector<Eigenpair> found_;
+  std::optional<Stop> interruption_;
+  bool stalled_ = false;
+};
+
+}  // namespace
+
+SearchOutcome find_lowest(const Problem& problem, const std::vector<std::shared_ptr<const Wavefunction>>& starts,
+                          Supervisor& supervisor) {
+  const Phase phase("search");
+  return Search(problem, starts, supervisor).run();
+}
+
+}  // namespace sbd
