@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(FastSBD VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SBD_BUILD_PROGRAMS "Build the programs and the C++ example" ${PROJECT_IS_TOP_LEVEL})
+option(SBD_BUILD_PROGRAMS "Build fastsbd and fastsbd-bench" ${PROJECT_IS_TOP_LEVEL})
+option(SBD_BUILD_PYTHON "Build the Python package; needs nanobind" OFF)
 option(SBD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT DEFINED ENV{CUDAARCHS})
@@ -24,12 +25,14 @@ include(cmake/BuildFlags.cmake)
 
 add_subdirectory(src)
 add_subdirectory(src/io)
+include(cmake/Install.cmake)
+
 if(SBD_BUILD_PROGRAMS)
   add_subdirectory(apps)
 endif()
-
-include(cmake/Install.cmake)
-
+if(SBD_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(SBD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

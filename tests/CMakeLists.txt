@@ -15,3 +15,19 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(io)
 add_subdirectory(solver)
+
+add_test(NAME install COMMAND ${CMAKE_COMMAND}
+  -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
+  -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS} -P ${CMAKE_CURRENT_SOURCE_DIR}/install_test.cmake
+)
+
+# The suites that pytest runs. They need the packages of requirements.txt.
+if(SBD_BUILD_PYTHON AND SBD_BUILD_PROGRAMS)
+  set(environment
+    ${SBD_MPI_TEST_ENVIRONMENT} FASTSBD_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+  )
+  foreach(suite program python)
+    add_test(NAME ${suite} COMMAND ${Python_EXECUTABLE} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+    set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}")
+  endforeach()
+endif()
