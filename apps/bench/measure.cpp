@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/shared_problem.h"
-#include "common/stopwatch.h"
 #include "sbd/basis/subset.h"
+#include "sbd/core/phase.h"
 #include "sbd/observables/carryover.h"
 #include "sbd/sbd.h"
 

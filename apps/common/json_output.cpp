@@ -17,6 +17,8 @@ Json plan_json(const Plan& plan) {
           {"sectors", plan.sectors},
           {"search_space", plan.search_space},
           {"panels", plan.panels},
+          {"graphs", plan.graphs},
+          {"multiply_adds", plan.multiply_adds},
           {"total_bytes", plan.total_bytes()},
           {"vector_bytes", plan.vector_bytes},
           {"panel_bytes", plan.panel_bytes},

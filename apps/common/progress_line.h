@@ -7,7 +7,7 @@
 #include <string_view>
 #include <thread>
 
-#include "common/stopwatch.h"
+#include "sbd/core/phase.h"
 
 namespace sbd::program {
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "sbd/basis/subset.h"
+#include "sbd/core/phase.h"
 #include "sbd/parallel/first_rank.h"
 
 namespace sbd::program {
@@ -56,6 +57,7 @@ void broadcast(std::optional<io::Problem>& problem, const Communicator& communic
 }  // namespace
 
 io::Problem read_shared_problem(const Job& job, const std::filesystem::path& fcidump, const io::BasisRequest& request) {
+  const Phase phase("read");
   job.console.begin_phase("reading");
   std::optional<io::Problem> problem;
   io::Remarks remarks;

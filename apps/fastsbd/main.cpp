@@ -8,12 +8,12 @@
 
 #include "common/plan_report.h"
 #include "common/shared_problem.h"
-#include "common/stopwatch.h"
 #include "fastsbd/json_report.h"
 #include "fastsbd/outputs.h"
 #include "fastsbd/sbd_lines.h"
 #include "fastsbd/settings.h"
 #include "fastsbd/start_states.h"
+#include "sbd/core/phase.h"
 #include "sbd/parallel/first_rank.h"
 #include "sbd/sbd.h"
 

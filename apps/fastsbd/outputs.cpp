@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "sbd/core/phase.h"
 #include "sbd/io/carryover_files.h"
 #include "sbd/io/matrix_dump.h"
 #include "sbd/io/prefect_files.h"
@@ -83,6 +84,7 @@ void check_outputs(const Settings& settings, const Basis& basis, const Communica
 }
 
 void save_states(const Settings& settings, std::span<const State> states, const Communicator& communicator) {
+  const Phase phase("save");
   const OutputSettings& outputs = settings.outputs;
   if (!outputs.state_file.empty()) io::write_state_file(outputs.state_file, states, communicator);
   if (!outputs.checkpoint_prefix.empty()) {
