@@ -3,6 +3,7 @@ set(portable_sources
   basis/tile_layout.cpp
   hamiltonian/diagonal.cpp
   hamiltonian/panel_exchange.cpp
+  hamiltonian/product_densities.cpp
   hamiltonian/spin_exchange.cpp
   hamiltonian/string_hamiltonian.cpp
   linalg/smallest.cpp
@@ -21,6 +22,7 @@ add_library(sbd STATIC
   basis/string_axis.cpp
   basis/string_list.cpp
   basis/wavefunction.cpp
+  chemistry/density_sums.cpp
   chemistry/integrals.cpp
   chemistry/point_group.cpp
   core/phase.cpp

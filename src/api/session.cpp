@@ -31,7 +31,7 @@ bool mixed_precision_pays(const Basis& basis, const Options& options, const Sett
   if (options.precision != Precision::mixed) return options.precision == Precision::always_mixed;
   if (options.max_products > 0 && options.max_products < Index{50} * options.roots) return false;
   const Index irreps = setting.symmetry.group.irreps;
-  return basis.size() / irreps >= (setting.on_gpu ? 2'000'000 : 100'000);
+  return basis.size() / irreps >= (setting.on_gpu ? 500'000 : 100'000);
 }
 
 /// Finds the lowest states under a spin penalty, which grows until they have the target's spin.
@@ -71,8 +71,9 @@ void validate(const Integrals& integrals, const Basis& basis, const Options& opt
   const auto require = [](bool condition, const std::string& message) {
     if (!condition) throw InputError(message);
   };
-  require(integrals.orbitals() == basis.orbitals(),
-          fmt::format("the integrals have {} orbitals, but the strings have {}", integrals.orbitals(), basis.orbitals()));
+  require(
+      integrals.orbitals() == basis.orbitals(),
+      fmt::format("the integrals have {} orbitals, but the strings have {}", integrals.orbitals(), basis.orbitals()));
   require(options.tolerance >= 0, fmt::format("the tolerance is {}; it must not be negative", options.tolerance));
   require(options.roots >= 1 && options.roots <= max_roots,
           fmt::format("{} roots were asked for; the limits are 1 and {}", options.roots, max_roots));
@@ -89,7 +90,8 @@ void validate(const Integrals& integrals, const Basis& basis, const Options& opt
 
 Symmetry usable_symmetry(const Integrals& integrals, const Options& options) {
   if (!options.symmetry) return {PointGroup::trivial(integrals.orbitals()), false};
-  // Integrals of 2-norm v move a residual by a few v, and an energy by v^2 / gap, or by v if two sectors are degenerate.
+  // Integrals of 2-norm v move a residual by a few v, and an energy by v^2 / gap, or by v if two sectors are
+  // degenerate.
   return {find_point_group(integrals, std::min(options.tolerance / 100, 5e-9)), integrals.restricted()};
 }
 
@@ -97,7 +99,8 @@ MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const
                      const Placement& placement, int ranks) {
   Setting setting{symmetry, complete_grid(options.grid, ranks), options.engine, placement.device().gpu() != nullptr};
   setting.mixed_precision = mixed_precision_pays(basis, options, setting);
-  MemoryPlan planned = plan_memory(integrals, basis, options, setting, [&] { return placement.available_bytes(options); });
+  MemoryPlan planned =
+      plan_memory(integrals, basis, options, setting, [&] { return placement.available_bytes(options); });
   planned.plan.device = placement.device().name();
   planned.plan.transport = ranks == 1 ? "none" : setting.on_gpu && build::use_nccl ? "NCCL" : "MPI";
   return planned;
@@ -105,7 +108,10 @@ MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const
 
 Session::Session(const Integrals& integrals, const Basis& basis, const Options& options,
                  std::shared_ptr<const Communicator> communicator, const Prepared* prepared)
-    : integrals_(integrals), basis_(basis), options_(options), placement_(options, basis.size(), std::move(communicator)) {
+    : integrals_(integrals),
+      basis_(basis),
+      options_(options),
+      placement_(options, basis.size(), std::move(communicator)) {
   Device& device = placement_.device();
   const Communicator& host = *placement_.host();
   device.memory()->reset_peak();
@@ -175,14 +181,16 @@ Result Session::solve() {
 std::vector<Timing> Session::timings() const {
   const Communicator& host = *placement_.host();
   const std::vector<PhaseTimer::Row>& rows = timer_->rows();
-  const auto count = static_cast<std::size_t>(host.reduced(host.rank() == 0 ? 1.0 * std::ssize(rows) : 0, Reduction::max));
+  const auto count =
+      static_cast<std::size_t>(host.reduced(host.rank() == 0 ? 1.0 * std::ssize(rows) : 0, Reduction::max));
   std::vector<Timing> timings;
   for (std::size_t i = 0; i < count; ++i) {
     std::string path = host.rank() == 0 ? rows[i].path : "";
     host.broadcast_resized(path, 0);
     const auto found = std::ranges::find(rows, path, &PhaseTimer::Row::path);
     const PhaseTimer::Row row = found == rows.end() ? PhaseTimer::Row{} : *found;
-    timings.push_back({path, row.calls, host.reduced(row.seconds, Reduction::min), host.reduced(row.seconds, Reduction::max)});
+    timings.push_back(
+        {path, row.calls, host.reduced(row.seconds, Reduction::min), host.reduced(row.seconds, Reduction::max)});
   }
   return timings;
 }
@@ -195,7 +203,7 @@ double Session::seconds_per_product() {
   const std::unique_ptr<Operator> hamiltonian = problem.make_operator(screen.sector);
   Buffer<double> x = zeros<double>(device, hamiltonian->size());
   Buffer<double> y(device, hamiltonian->size());
-  screen.add_start(problem, 0, 1, x.data());
+  screen.add_start(problem, *hamiltonian, 0, 1, x.data());
   constexpr int warm_ups = 3;
   std::vector<double> times;
   for (int repeat = 0; repeat < warm_ups + 3; ++repeat) {

@@ -126,13 +126,13 @@ Connectivity sample_connectivity(const StringAxis& axis) {
   const std::vector<int>& positions = axis.position_of();
   const auto strings = static_cast<double>(positions.size());
   const Index samples = std::clamp<Index>(16 * std::ssize(positions), 256, Index{1} << 20);
-  std::minstd_rand random;
   double links = 0;
   double in_irrep = 0;
   double connected = 0;
+#pragma omp parallel for reduction(+ : links, in_irrep, connected)
   for (Index sample = 0; sample < samples; ++sample) {
     const int bra = positions[sample % std::ssize(positions)];
-    const int ket = positions[static_cast<Index>(strings * static_cast<double>(random()) / (random.max() + 1.0))];
+    const int ket = positions[static_cast<Index>(strings * scrambled(sample))];
     const int level = excitation_level(axis.strings()[bra], axis.strings()[ket]);
     const bool same_irrep = axis.tile_at(bra).irrep == axis.tile_at(ket).irrep;
     links += static_cast<double>(level == 1);

@@ -68,8 +68,8 @@ Range Partition::stored_tiles(const Sector& sector, const Place& place, int alph
   const Range owned = beta().owned(row.irrep ^ sector.irrep, place.beta).tiles();
   if (sector.flip == 0) return owned;
   const auto first = beta().tiles().begin();
-  const auto above_diagonal = std::partition_point(first + owned.begin, first + owned.end,
-                                                   [&](const StringAxis::Tile& tile) { return tile.order <= row.order; });
+  const auto above_diagonal = std::partition_point(
+      first + owned.begin, first + owned.end, [&](const StringAxis::Tile& tile) { return tile.order <= row.order; });
   return {owned.begin, static_cast<int>(above_diagonal - first)};
 }
 

@@ -2,15 +2,41 @@
 
 #include <algorithm>
 
+#include "sbd/core/grouped.h"
 #include "sbd/parallel/grid.h"
 
 namespace sbd {
+namespace {
+
+std::array<Word, max_words> commonest_orbitals(const StringList& strings) {
+  std::vector<Index> counts(strings.orbitals());
+  for (Index i = 0; i < strings.size(); ++i) {
+    for_each_occupied(StringView{strings[i].data(), strings.words_per_string()}, [&](int p) { ++counts[p]; });
+  }
+  std::array<Word, max_words> reference{};
+  for (int electron = 0; electron < strings.electrons(); ++electron) {
+    const auto commonest = std::ranges::max_element(counts);
+    flip_orbital(reference.data(), static_cast<int>(commonest - counts.begin()));
+    *commonest = -1;
+  }
+  return reference;
+}
+
+}  // namespace
 
 StringAxis::StringAxis(const StringList& strings, const PointGroup& group, Split split)
-    : orbitals_(strings.orbitals()), irreps_(group.irreps), split_(split), position_of_(strings.size()) {
+    : orbitals_(strings.orbitals()),
+      irreps_(group.irreps),
+      split_(split),
+      reference_(commonest_orbitals(strings)),
+      position_of_(strings.size()) {
   const StringTable list{strings.words().data(), strings.words_per_string()};
   std::vector<std::vector<int>> members(irreps_);
-  for (int i = 0; i < strings.size(); ++i) members[group.irrep_of(list[i])].push_back(i);
+  const Grouped<int> by_level = group_by_key<int>(strings.electrons() + 1, [&](auto emit) {
+    for (int i = 0; i < strings.size(); ++i)
+      emit(excitation_level(list[i], StringView{reference_.data(), max_words}), i);
+  });
+  for (const int i : by_level.values) members[group.irrep_of(list[i])].push_back(i);
 
   int first_order = 0;
   for (int irrep = 0; irrep < irreps_; ++irrep) {

@@ -5,6 +5,8 @@
 namespace sbd {
 namespace {
 
+constexpr int longest_piece = 32;  // Steps. Longer ones would keep a block waiting for one warp.
+
 /// A set of small integers that lists its members in the order of their arrival.
 class MarkedSet {
  public:
@@ -19,10 +21,11 @@ class MarkedSet {
     while (size_ > size) marks_[members_[--size_]] = 0;
   }
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool contains(int value) const { return marks_[value] != 0; }
   [[nodiscard]] std::span<int> members() { return std::span(members_).first(size_); }
 
  private:
-  std::vector<std::int8_t> marks_;
+  std::vector<std::int16_t> marks_;  // Not bytes, which would alias everything else in insert().
   std::vector<int> members_;
   int size_ = 0;
 };
@@ -51,14 +54,12 @@ class ColumnTable::Builder {
         pairs_(std::ssize(setup.pair_irreps())),
         piece_pairs_(std::ssize(setup.pair_irreps())) {}
 
-  Range add(Range columns, int source_irrep) {
-    const auto first = static_cast<int>(table_.batches.size());
+  void add(Range columns, int source_irrep) {
     source_irrep_ = source_irrep;
     for (int column = columns.begin; column < columns.end; column += tile_width) {
       add_piece(column, {0, static_cast<int>(setup_.pair_irreps().size())});
     }
     end_batch();
-    return {first, static_cast<int>(table_.batches.size())};
   }
 
  private:
@@ -76,9 +77,15 @@ class ColumnTable::Builder {
     if (Batch{{}, {0, sources_.size()}, {0, pairs_.size()}}.shared_elements(most_links_) <= capacity_) {
       const auto first_step = static_cast<int>(table_.steps);
       table_.steps += ceil_div(piece_pairs_.size(), step_width);
-      table_.pieces.push_back(
-          {column, setup_.partition().beta().tile_at(column).order, {first_step, static_cast<int>(table_.steps)}});
-      table_.origins_.push_back({static_cast<int>(table_.batches.size()), source_irrep_, pairs});
+      const Range steps{first_step, static_cast<int>(table_.steps)};
+      table_.origins_.push_back({static_cast<int>(table_.batches.size()), column, source_irrep_, pairs, steps});
+      const auto cuts = static_cast<int>(ceil_div(steps.size(), longest_piece));
+      for (int cut = 0; cut < cuts; ++cut) {
+        table_.pieces.push_back(
+            {column,
+             setup_.partition().beta().tile_at(column).order,
+             {first_step + steps.size() * cut / cuts, first_step + steps.size() * (cut + 1) / cuts}});
+      }
       return;
     }
     sources_.truncate(old_sources);
@@ -97,8 +104,10 @@ class ColumnTable::Builder {
   template <class Encode>
   Range list(MarkedSet& set, Encode encode) {
     const auto first = static_cast<int>(table_.indices.size());
-    std::ranges::sort(set.members());
-    for (const int member : set.members()) table_.indices.push_back(encode(member));
+    const auto [lowest, highest] = std::ranges::minmax(set.members());
+    for (int value = lowest; value <= highest; ++value) {
+      if (set.contains(value)) table_.indices.push_back(encode(value));
+    }
     set.truncate(0);
     return {first, static_cast<int>(table_.indices.size())};
   }
@@ -108,8 +117,9 @@ class ColumnTable::Builder {
     const int first_source = setup_.partition().beta().all(source_irrep_).begin;
     const Range pieces{table_.batches.empty() ? 0 : table_.batches.back().pieces.end,
                        static_cast<int>(table_.pieces.size())};
-    table_.batches.push_back({pieces, list(sources_, [&](int source) { return source - first_source; }),
-                              list(pairs_, [&](int pair) { return setup_.diagonal_pairs()[pair] != 0 ? ~pair : pair; })});
+    table_.batches.push_back(
+        {pieces, list(sources_, [&](int source) { return source - first_source; }),
+         list(pairs_, [&](int pair) { return setup_.diagonal_pairs()[pair] != 0 ? ~pair : pair; })});
   }
 
   ColumnTable& table_;
@@ -123,13 +133,36 @@ class ColumnTable::Builder {
 };
 
 ColumnTable::ColumnTable(const OppositeSpinSetup& setup, int column_panel, int most_links, int capacity) {
-  Builder builder(*this, setup, most_links, capacity);
   const std::vector<Range> columns = setup.partition().strings(Spin::beta, column_panel);
-  for (int irrep = 0; irrep < std::ssize(columns); ++irrep) {
-    for (int source_irrep = 0; source_irrep < std::ssize(columns); ++source_irrep) {
-      batches_of[irrep * max_irreps + source_irrep] = builder.add(columns[irrep], source_irrep);
-    }
+  const auto irreps = static_cast<int>(columns.size());
+  std::vector<ColumnTable> parts(columns.size() * irreps, ColumnTable());
+#pragma omp parallel for schedule(dynamic) if (irreps > 1)
+  for (int both = 0; both < irreps * irreps; ++both) {
+    Builder(parts[both], setup, most_links, capacity).add(columns[both / irreps], both % irreps);
   }
+  for (int both = 0; both < irreps * irreps; ++both) {
+    const auto first = static_cast<int>(batches.size());
+    append(parts[both]);
+    batches_of[both / irreps * max_irreps + both % irreps] = {first, static_cast<int>(batches.size())};
+  }
+}
+
+void ColumnTable::append(const ColumnTable& part) {
+  const auto moved = [](Range range, Index by) {
+    return Range{static_cast<int>(range.begin + by), static_cast<int>(range.end + by)};
+  };
+  for (Origin origin : part.origins_) {
+    origin.batch += static_cast<int>(batches.size());
+    origin.steps = moved(origin.steps, steps);
+    origins_.push_back(origin);
+  }
+  for (const Batch& batch : part.batches) {
+    batches.push_back({moved(batch.pieces, std::ssize(pieces)), moved(batch.sources, std::ssize(indices)),
+                       moved(batch.pairs, std::ssize(indices))});
+  }
+  for (const Piece& piece : part.pieces) pieces.push_back({piece.column, piece.order, moved(piece.steps, steps)});
+  indices.insert(indices.end(), part.indices.begin(), part.indices.end());
+  steps += part.steps;
 }
 
 void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, LanePairs* pairs) const {
@@ -143,10 +176,8 @@ void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, 
     std::array<std::vector<int>, 4> by_bank;
     int loaded_batch = -1;
 
-#pragma omp for schedule(static)
-    for (std::size_t number = 0; number < pieces.size(); ++number) {
-      const Piece& piece = pieces[number];
-      const Origin& origin = origins_[number];
+#pragma omp for schedule(dynamic, 4)
+    for (const Origin& origin : origins_) {
       if (std::exchange(loaded_batch, origin.batch) != origin.batch) {
         const Batch& batch = batches[origin.batch];
         for (int i = 0; i < batch.sources.size(); ++i) {
@@ -157,14 +188,14 @@ void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, 
           pair_slots[code < 0 ? ~code : code] = i;
         }
       }
-      LaneSlots* piece_slots = slots + Index{piece.steps.begin} * 32;
-      LanePairs* piece_pairs = pairs + Index{piece.steps.begin} * 4;
-      std::fill_n(piece_slots, piece.steps.size() * 32, LaneSlots{});
-      std::fill_n(piece_pairs, piece.steps.size() * 4, LanePairs{});
+      LaneSlots* piece_slots = slots + Index{origin.steps.begin} * 32;
+      LanePairs* piece_pairs = pairs + Index{origin.steps.begin} * 4;
+      std::fill_n(piece_slots, origin.steps.size() * 32, LaneSlots{});
+      std::fill_n(piece_pairs, origin.steps.size() * 4, LanePairs{});
 
       // Deal the pairs from their four banks in turn.
       used.truncate(0);
-      for_each_tile_entry(setup, piece.column, origin.source_irrep, origin.pairs,
+      for_each_tile_entry(setup, origin.column, origin.source_irrep, origin.pairs,
                           [&](int /*row*/, int /*source*/, int pair, int /*sign*/) { used.insert(pair); });
       for (const int pair : used.members()) by_bank[pair_slots[pair] % 4].push_back(pair);
       for (int place = 0, bank = 0; place < used.size(); bank = (bank + 1) % 4) {
@@ -175,13 +206,12 @@ void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, 
         places[pair] = place++;
       }
 
-      for_each_tile_entry(setup, piece.column, origin.source_irrep, origin.pairs,
-                          [&](int row, int source, int pair, int sign) {
-                            const int place = places[pair];
-                            LaneSlots& lane = piece_slots[place / step_width * 32 + row % 8 * 4 + place % 4];
-                            lane.slots[place % step_width / 4 * 2 + row / 8] =
-                                source_slots[source] | (sign < 0 ? 0x8000 : 0);
-                          });
+      for_each_tile_entry(
+          setup, origin.column, origin.source_irrep, origin.pairs, [&](int row, int source, int pair, int sign) {
+            const int place = places[pair];
+            LaneSlots& lane = piece_slots[place / step_width * 32 + row % 8 * 4 + place % 4];
+            lane.slots[place % step_width / 4 * 2 + row / 8] = source_slots[source] | (sign < 0 ? 0x8000 : 0);
+          });
     }
   }
 }

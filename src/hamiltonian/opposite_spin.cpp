@@ -1,31 +1,15 @@
 #include "sbd/hamiltonian/opposite_spin.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
+#include "sbd/core/error.h"
 #include "sbd/core/phase.h"
 
 namespace sbd {
 
-std::array<Word, max_words> Factors::reference(Spin spin) const {
-  const StringList& strings = partition.basis().strings(spin);
-  const StringTable table{strings.words().data(), strings.words_per_string()};
-  std::vector<Index> counts(strings.orbitals());
-  for (Index i = 0; i < strings.size(); ++i) for_each_occupied(table[i], [&](int p) { ++counts[p]; });
-  std::array<Word, max_words> reference{};
-  for (int electron = 0; electron < strings.electrons(); ++electron) {
-    const auto commonest = std::ranges::max_element(counts);
-    flip_orbital(reference.data(), static_cast<int>(commonest - counts.begin()));
-    *commonest = -1;
-  }
-  return reference;
-}
-
-OppositeSpinSetup::OppositeSpinSetup(const Factors& factors)
-    : partition_(factors.partition),
-      links_(factors.links),
-      alpha_reference_(factors.reference(Spin::alpha)),
-      beta_reference_(factors.reference(Spin::beta)) {
+OppositeSpinSetup::OppositeSpinSetup(const Factors& factors) : partition_(factors.partition), links_(factors.links) {
   const std::vector<std::uint8_t>& orbital_irreps = partition_.group().orbital_irreps;
   for (std::size_t r = 0; r < orbital_irreps.size(); ++r) {
     for (std::size_t s = 0; s <= r; ++s) {
@@ -33,71 +17,93 @@ OppositeSpinSetup::OppositeSpinSetup(const Factors& factors)
       diagonal_pairs_.push_back(static_cast<char>(r == s));
     }
   }
+  list_row_links(factors.device);
+  count_entries();
+}
 
+void OppositeSpinSetup::list_row_links(Device& device) {
+  const StringAxis& axis = partition_.alpha();
   const int irreps = partition_.irreps();
-  const StringAxis& alpha = partition_.alpha();
+  Index total = 0;
   for (int panel = 0; panel < partition_.panels().rows; ++panel) {
-    for (const Range rows : partition_.strings(Spin::alpha, panel)) {
-      std::vector<Index>& counts = links_from_order_.emplace_back(alpha.tiles().size() + 1);
-      for (int source = rows.begin; source < rows.end; ++source) {
-        counts[alpha.tile_at(source).order] += static_cast<Index>(alpha.string_at()[source] >= 0);
-        for (int irrep = 0; irrep < irreps; ++irrep) {
-          for (const Link& link : links_[Spin::alpha].of(source, irrep)) ++counts[alpha.tile_at(link.partner).order];
-        }
+    std::vector<RowItem>& items = whole_items_.emplace_back();
+    const std::vector<Range> rows = partition_.strings(Spin::alpha, panel);
+    // Items with the same two irreps are adjacent: they share a table of D, and write to the same block.
+    for (int both = 0; both < irreps * irreps; ++both) {
+      const auto source_irrep = static_cast<std::uint8_t>(both / irreps);
+      const auto irrep = static_cast<std::uint8_t>(both % irreps);
+      for (int source = rows[source_irrep].begin; source < rows[source_irrep].end; ++source) {
+        const bool has_own = irrep == source_irrep && axis.string_at()[source] >= 0;
+        const auto count = static_cast<std::int16_t>(links_[Spin::alpha].of(source, irrep).size() + (has_own ? 1 : 0));
+        if (count > 0) items.push_back({source, static_cast<int>(total), count, source_irrep, irrep});
+        total += count;
       }
-      std::partial_sum(counts.rbegin(), counts.rend(), counts.rbegin());
     }
   }
-  tile_entries_.resize(partition_.beta().tiles().size() * irreps);
-  for (int irrep = 0; irrep < irreps; ++irrep) {
-    const Range columns = partition_.beta().owned(irrep, partition_.place().beta);
-    for (int target = columns.begin; target < columns.end; ++target) {
-      for (int source_irrep = 0; source_irrep < irreps; ++source_irrep) {
-        int& entries = tile_entries_[target / tile_width * irreps + source_irrep];
+  if (total > std::numeric_limits<int>::max()) throw MemoryError("a rank has more than 2^31 links; use more ranks");
+  row_links_ = {device.pinned_memory(), total};
+
+  for (const std::vector<RowItem>& items : whole_items_) {
+    const auto orders = static_cast<Index>(axis.tiles().size()) + 1;
+    Index* counts = links_from_order_.emplace_back(irreps * orders).data();
+#pragma omp parallel for reduction(+ : counts[:irreps * orders])
+    for (const RowItem& item : items) {
+      const RowLink own{item.source, axis.tile_at(item.source).order, own_pair, 1};
+      bool own_is_due = item.source_irrep == item.target_irrep;
+      RowLink* next = row_links_.data() + item.first_link;
+      const auto append = [&](const RowLink& link) {
+        *next++ = link;
+        ++counts[item.source_irrep * orders + link.order];
+      };
+      for (const Link& link : links_[Spin::alpha].of(item.source, item.target_irrep)) {
+        const int order = axis.tile_at(link.partner).order;
+        if (order <= own.order && std::exchange(own_is_due, false)) append(own);
+        append({link.partner, order, link.pair(), link.sign});
+      }
+      if (own_is_due) append(own);
+    }
+    std::partial_sum(links_from_order_.back().rbegin(), links_from_order_.back().rend(),
+                     links_from_order_.back().rbegin());
+  }
+}
+
+void OppositeSpinSetup::count_entries() {
+  const int irreps = partition_.irreps();
+  const std::vector<StringAxis::Tile>& tiles = partition_.beta().tiles();
+  tile_entries_.resize(tiles.size() * irreps);
+#pragma omp parallel for
+  for (int tile = 0; tile < std::ssize(tiles); ++tile) {
+    if (tiles[tile].owner != partition_.place().beta) continue;
+    for (int source_irrep = 0; source_irrep < irreps; ++source_irrep) {
+      int entries = 0;
+      for (int target = tile * tile_width; target < (tile + 1) * tile_width; ++target) {
         for_each_entry(target, source_irrep, [&](int /*source*/, int /*pair*/, int /*sign*/) { ++entries; });
       }
+      tile_entries_[tile * irreps + source_irrep] = entries;
     }
   }
 }
 
-RowTable OppositeSpinSetup::rows(int row_panel, int most_links) const {
-  const StringAxis& axis = partition_.alpha();
-  RowTable table;
-  for (const Range rows : partition_.strings(Spin::alpha, row_panel)) {
-    // Items with the same target irrep are adjacent: they share a table of D, and write to the same block.
-    for (int irrep = 0; irrep < partition_.irreps(); ++irrep) {
-      for (int source = rows.begin; source < rows.end; ++source) {
-        if (axis.string_at()[source] < 0) continue;
-        const StringAxis::Tile& tile = axis.tile_at(source);
-        const auto first = static_cast<int>(table.links.size());
-        bool own_is_due = irrep == tile.irrep;
-        for (const Link& link : links_[Spin::alpha].of(source, irrep)) {
-          const int order = axis.tile_at(link.partner).order;
-          if (order <= tile.order && std::exchange(own_is_due, false)) {
-            table.links.push_back({source, tile.order, own_pair, 1});
-          }
-          table.links.push_back({link.partner, order, link.pair(), link.sign});
-        }
-        if (own_is_due) table.links.push_back({source, tile.order, own_pair, 1});
-
-        const int count = static_cast<int>(table.links.size()) - first;
-        if (count == 0) continue;
-        const auto even_share = static_cast<int>(round_up(ceil_div(count, ceil_div(count, most_links)), 8));
-        for (int done = 0; done < count; done += even_share) {
-          table.items.push_back({source, first + done, static_cast<std::int16_t>(std::min(even_share, count - done)),
-                                 static_cast<std::uint8_t>(tile.irrep), static_cast<std::uint8_t>(irrep)});
-        }
-      }
+std::vector<RowItem> OppositeSpinSetup::items(int row_panel, int most_links) const {
+  std::vector<RowItem> items;
+  items.reserve(whole_items_[row_panel].size());
+  for (RowItem item : whole_items_[row_panel]) {
+    const int count = item.link_count;
+    const Index even_share = count <= most_links ? count : round_up(ceil_div(count, ceil_div(count, most_links)), 8);
+    for (int done = 0; done < count; done += item.link_count, item.first_link += item.link_count) {
+      item.link_count = static_cast<std::int16_t>(std::min<Index>(even_share, count - done));
+      items.push_back(item);
     }
   }
-  return table;
+  return items;
 }
 
 double OppositeSpinSetup::multiply_adds(const Step& step) const {
   const int irreps = partition_.irreps();
   double count = 0;
   for (int source_irrep = 0; source_irrep < irreps; ++source_irrep) {
-    const std::vector<Index>& from_order = links_from_order_[step.row_panel * irreps + source_irrep];
+    const Index* from_order =
+        &links_from_order_[step.row_panel][source_irrep * (partition_.alpha().tiles().size() + 1)];
     for (const Block& block : std::span(step.target.blocks).first(irreps)) {
       const Range orders = block.rows.tiles();  // An irrep's tiles have the same range of numbers and of orders.
       for (int tile = block.columns.tiles().begin; tile < block.columns.tiles().end; ++tile) {

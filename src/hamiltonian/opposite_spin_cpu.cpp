@@ -83,11 +83,10 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
   explicit CpuOppositeSpin(const Factors& factors)
       : setup_(factors), partition_(factors.partition), alpha_pairs_(setup_), beta_pairs_(setup_) {
     for (int p = 0; p < partition_.alpha().orbitals(); ++p) alpha_pairs_.add(pair_index(p, p));
-    for (int panel = 0; panel < partition_.panels().rows; ++panel) {
-      for (const RowLink& link : rows_.emplace_back(setup_.rows(panel, most_links)).links) {
-        if (link.pair != own_pair) alpha_pairs_.add(link.pair);
-      }
+    for (const RowLink& link : setup_.row_links()) {
+      if (link.pair != own_pair) alpha_pairs_.add(link.pair);
     }
+    for (int panel = 0; panel < partition_.panels().rows; ++panel) items_.push_back(setup_.items(panel, most_links));
     const Index positions = partition_.beta().positions();
     entries_ = group_by_key<Entry>(partition_.irreps() * positions, [&](auto emit) {
       for (int source_irrep = 0; source_irrep < partition_.irreps(); ++source_irrep) {
@@ -113,13 +112,12 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
   template <class T>
   void add(const Step& step, const T* source, T* target) {
     const Phase phase("opposite spin");
-    const RowTable& table = rows_[step.row_panel];
-#pragma omp parallel num_threads(std::min<Index>(omp_get_max_threads(), scratch_.size() / thread_elements_))
+#pragma omp parallel num_threads(std::min <Index>(omp_get_max_threads(), scratch_.size() / thread_elements_))
     {
       const Workspace<T> work = workspace<T>(omp_get_thread_num());
 #pragma omp for schedule(dynamic, 2)
-      for (const RowItem& item : table.items) {
-        const std::span links = std::span(table.links).subspan(item.first_link, item.link_count);
+      for (const RowItem& item : items_[step.row_panel]) {
+        const std::span links = setup_.row_links().subspan(item.first_link, item.link_count);
         simd::dispatch([&](auto bytes) { add_item<T, bytes>(step, item, links, source, target, work); });
       }
     }
@@ -166,10 +164,12 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
   void fill_own_row(int source, T* row) {
     const Couplings<T>& couplings = couplings_of<T>().front();
     std::fill_n(row, couplings.stride, T{0});
-    for_each_difference(partition_.alpha().strings()[source], setup_.alpha_reference().data(), [&](int p, int sign) {
-      const T* term = couplings.row(alpha_pairs_.numbers[pair_index(p, p)]);
-      for (int column = 0; column < couplings.stride; ++column) row[column] += static_cast<T>(sign) * term[column];
-    });
+    for_each_difference(partition_.alpha().strings()[source], partition_.alpha().reference().data(),
+                        [&](int p, int sign) {
+                          const T* term = couplings.row(alpha_pairs_.numbers[pair_index(p, p)]);
+                          for (int column = 0; column < couplings.stride; ++column)
+                            row[column] += static_cast<T>(sign) * term[column];
+                        });
     for (int r = 0; r < partition_.beta().orbitals(); ++r) {
       if (const int column = beta_pairs_.numbers[pair_index(r, r)]; column >= 0) row[column] = 0;
     }
@@ -227,7 +227,9 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
     constexpr int lanes = simd::Register<T, Bytes>::lanes;
     const Block& from = step.source.blocks[item.source_irrep];
     const Block& to = step.target.blocks[item.target_irrep];
-    const auto order_at = [&](int column) { return step.sector.flip == 0 ? -1 : partition_.beta().tile_at(column).order; };
+    const auto order_at = [&](int column) {
+      return step.sector.flip == 0 ? -1 : partition_.beta().tile_at(column).order;
+    };
     if (to.columns.size() == 0 || order_at(to.columns.begin) > links.front().order) return;
 
     const T* row = source + from.at(item.source, from.columns.begin);
@@ -237,7 +239,8 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
       work.signed_row[2 * j + 1] = -row[j];
     }
     const int v_stride = fill_v<T, Bytes>(item, links, work);
-    const Index* starts = &entries_.starts[Index{item.source_irrep ^ step.sector.irrep} * partition_.beta().positions()];
+    const Index* starts =
+        &entries_.starts[Index{item.source_irrep ^ step.sector.irrep} * partition_.beta().positions()];
 
     for (int first = to.columns.begin; first < to.columns.end; first += chunk_width) {
       const int end = std::min(first + chunk_width, to.columns.end);
@@ -271,7 +274,7 @@ class CpuOppositeSpin final : public TermsOf<CpuOppositeSpin> {
   const LocalPartition& partition_;
   PairNumbers alpha_pairs_;
   PairNumbers beta_pairs_;
-  std::vector<RowTable> rows_;
+  std::vector<std::vector<RowItem>> items_;
   Grouped<Entry> entries_;  // By source irrep, then target position.
   std::tuple<std::vector<Couplings<double>>, std::vector<Couplings<float>>> couplings_;  // By the pairs' irrep.
   Index longest_row_ = 0;

@@ -6,45 +6,129 @@
 namespace sbd {
 namespace {
 
-/// C = B x, where B holds the basis functions of the stored elements.
-template <class T>
-struct Expand {
-  const TileMove* moves;
-  int flip;
-  const double* vector;
-  T* out;
+constexpr int threads_per_tile = 64;
 
-  SBD_HOST_DEVICE void operator()(Index k, int element) const {
-    const TileMove move = moves[k];
-    const int row = element / tile_width;
-    const int column = element % tile_width;
-    const bool diagonal = move.orientation == Orientation::diagonal;
-    const bool mirrored = move.orientation == Orientation::mirrored || (diagonal && row < column);
-    const double weight = flip == 0 || (diagonal && row == column) ? 1 : mirrored ? flip * sqrt_half : sqrt_half;
-    const double value = vector[Index{move.tile} * tile_size + (mirrored ? column * tile_width + row : element)];
-    out[move.offset + Index{row} * move.stride + column] = static_cast<T>(weight * value);
+/// Element (row, column) of a tile of C = B x, where B holds the basis functions of the stored elements.
+SBD_HOST_DEVICE inline double expanded(const double* tile, Orientation orientation, int flip, int row, int column) {
+  const bool diagonal = orientation == Orientation::diagonal;
+  const bool mirrored = orientation == Orientation::mirrored || (diagonal && row < column);
+  const double weight = flip == 0 || (diagonal && row == column) ? 1 : mirrored ? flip * sqrt_half : sqrt_half;
+  return weight * tile[mirrored ? column * tile_width + row : row * tile_width + column];
+}
+
+/// Element (row, column) of a stored tile of B^T S; under spin flip, of B^T (S + flip S^T) = 2 B^T S.
+template <class T>
+SBD_HOST_DEVICE double folded(const T* in, const TileMove& move, int flip, int row, int column) {
+  const bool diagonal = move.orientation == Orientation::diagonal;
+  if (diagonal && row < column) return 0;
+  double value = 0;
+  if (move.orientation != Orientation::mirrored) value += in[move.offset + Index{row} * move.stride + column];
+  if (move.orientation != Orientation::direct) value += flip * in[move.offset + Index{column} * move.stride + row];
+  return (flip == 0 || (diagonal && row == column) ? 1 : 2 * sqrt_half) * value;
+}
+
+/// Calls visit(row, column) for this lane's share of a tile.
+template <int Count, class Visitor>
+SBD_HOST_DEVICE void for_each_element(Lanes<Count> lanes, Visitor visit) {
+  constexpr int rows_at_once = ceil_div(Count, tile_width);
+  for (int row = lanes.index / tile_width; row < tile_width; row += rows_at_once) {
+    for (int column = lanes.index % tile_width; column < tile_width; column += Count) visit(row, column);
+  }
+}
+
+template <class T, int Count>
+SBD_HOST_DEVICE void expand_tile(const double* vector, TileMove move, int flip, Lanes<Count> lanes, T* out) {
+  for_each_element(lanes, [&](int row, int column) {
+    out[move.offset + Index{row} * move.stride + column] =
+        static_cast<T>(expanded(vector + Index{move.tile} * tile_size, move.orientation, flip, row, column));
+  });
+}
+
+/// Where this rank's own tiles appear in its panel. That takes no table, so a rank alone plans nothing.
+struct OwnTiles {
+  TileView layout;
+  Panel panel;
+
+  /// A stored tile as it is, and its mirror image. One that the panel lacks has a negative offset.
+  [[nodiscard]] SBD_HOST_DEVICE std::array<TileMove, 2> images(Index tile) const {
+    const AlphaBeta at = layout.positions(tile, 0);
+    const bool diagonal = layout.flip != 0 && layout.alpha.order(at.alpha) == layout.beta.order(at.beta);
+    const TileMove direct = find(tile, at, diagonal ? Orientation::diagonal : Orientation::direct);
+    if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
+    const AlphaBeta twin{layout.alpha.position_of[layout.beta.string_at[at.beta]],
+                         layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
+    return {direct, find(tile, twin, Orientation::mirrored)};
+  }
+
+  [[nodiscard]] SBD_HOST_DEVICE TileMove find(Index tile, AlphaBeta at, Orientation orientation) const {
+    const Block& block = panel.blocks[layout.alpha.tiles[at.alpha / tile_width].irrep];
+    const bool inside = block.rows.contains(at.alpha) && block.columns.contains(at.beta);
+    return {inside ? block.at(at.alpha, at.beta) : -1, static_cast<int>(tile), block.columns.size(), orientation};
   }
 };
 
-/// y += B^T S without spin flip; with it, y += B^T (S + flip S^T) = 2 B^T S.
 template <class T>
-struct Fold {
-  const TileMove* moves;
-  int flip;
-  const T* in;
+struct ExpandOwn {
+  OwnTiles own;
+  const double* vector;
+  T* panel;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
+    const auto [direct, mirrored] = own.images(tile);
+    if (direct.offset >= 0) expand_tile(vector, direct, own.layout.flip, lanes, panel);
+    if (mirrored.offset >= 0) expand_tile(vector, mirrored, own.layout.flip, lanes, panel);
+  }
+};
+
+template <class T>
+struct FoldOwn {
+  OwnTiles own;
+  const T* panel;
+  bool overwrite;
+  Initial initial;
   double* vector;
 
-  SBD_HOST_DEVICE void operator()(Index k, int element) const {
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
+    const std::array<TileMove, 2> images = own.images(tile);
+    if (!overwrite && images[0].offset < 0 && images[1].offset < 0) return;
+    for_each_element(lanes, [&](int row, int column) {
+      const Index i = tile * tile_size + Index{row} * tile_width + column;
+      double value = !overwrite ? vector[i] : initial.a == nullptr ? 0 : initial.a[i] * initial.b[i];
+      if (images[0].offset >= 0) value += folded(panel, images[0], own.layout.flip, row, column);
+      if (images[1].offset >= 0) value += folded(panel, images[1], own.layout.flip, row, column);
+      vector[i] = value;
+    });
+  }
+};
+
+template <class T>
+struct ExpandToWire {
+  const TileMove* moves;
+  int flip;
+  const double* vector;
+  T* wire;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
+    expand_tile(vector, moves[k], flip, lanes, wire);
+  }
+};
+
+template <class T>
+struct FoldFromWire {
+  const TileMove* moves;
+  int flip;
+  const T* wire;
+  double* vector;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
     const TileMove move = moves[k];
-    const int row = element / tile_width;
-    const int column = element % tile_width;
-    double value = 0;
-    if (move.orientation != Orientation::mirrored) value += in[move.offset + Index{row} * move.stride + column];
-    if (move.orientation != Orientation::direct) value += flip * in[move.offset + Index{column} * move.stride + row];
-    const bool diagonal = move.orientation == Orientation::diagonal;
-    if (diagonal && row < column) return;
-    const double weight = flip == 0 || (diagonal && row == column) ? 1 : 2 * sqrt_half;
-    vector[Index{move.tile} * tile_size + element] += weight * value;
+    double* tile = vector + Index{move.tile} * tile_size;
+    for_each_element(
+        lanes, [&](int row, int column) { tile[row * tile_width + column] += folded(wire, move, flip, row, column); });
   }
 };
 
@@ -54,10 +138,14 @@ struct CopyTile {
   const T* from;
   T* to;
 
-  SBD_HOST_DEVICE void operator()(Index k, int element) const {
-    const Index in_panel = moves[k].offset + Index{element / tile_width} * moves[k].stride + element % tile_width;
-    const Index on_wire = Index{moves[k].tile} * tile_size + element;
-    to[ToPanel ? in_panel : on_wire] = from[ToPanel ? on_wire : in_panel];
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
+    const TileMove move = moves[k];
+    for_each_element(lanes, [&](int row, int column) {
+      const Index in_panel = move.offset + Index{row} * move.stride + column;
+      const Index on_wire = Index{move.tile} * tile_size + Index{row} * tile_width + column;
+      to[ToPanel ? in_panel : on_wire] = from[ToPanel ? on_wire : in_panel];
+    });
   }
 };
 
@@ -116,7 +204,8 @@ class MoveList {
 }  // namespace
 
 PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side side, int panel_number)
-    : team_(team), flip_(layout.sector().flip) {
+    : team_(team), layout_(layout) {
+  const int flip = layout.sector().flip;
   const Partition& partition = layout.partition();
   const Place& here = team.place();
   const Grid& grid = team.grid();
@@ -126,16 +215,14 @@ PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side si
   };
   const auto is_here = [&](AlphaBeta owner) { return owner.alpha == here.alpha && owner.beta == here.beta; };
   panel_ = panel_of(here);
+  if (grid.alpha * grid.beta == 1) return;
 
-  MoveList local;
-  local.moves.reserve(panel_.size / tile_size);
   std::vector<std::vector<TileMove>> by_owner(Index{grid.alpha} * grid.beta);
-  for_each_tile(partition, flip_, panel_, nullptr,
-                [&](AlphaBeta owner, AlphaBeta stored, Orientation orientation, Index offset, int stride) {
-                  if (is_here(owner)) return local.add({offset, layout.find(stored), stride, orientation});
+  for_each_tile(partition, flip, panel_, nullptr,
+                [&](AlphaBeta owner, AlphaBeta /*stored*/, Orientation orientation, Index offset, int stride) {
+                  if (is_here(owner)) return;
                   by_owner[owner.alpha * grid.beta + owner.beta].push_back({offset, 0, stride, orientation});
                 });
-  local.end_peer();
 
   // Both ends of a message list its tiles in the order of the panel.
   MoveList outgoing;
@@ -144,7 +231,7 @@ PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side si
     const Place there{owner_number / grid.beta, owner_number % grid.beta, here.task};
     if (is_here({there.alpha, there.beta})) continue;
     Peer peer{rank_at(grid, there), {outgoing.size(), 0}, {static_cast<int>(incoming.size()), 0}};
-    for_each_tile(partition, flip_, panel_of(there), &here,
+    for_each_tile(partition, flip, panel_of(there), &here,
                   [&](AlphaBeta owner, AlphaBeta stored, Orientation orientation, Index /*offset*/, int /*stride*/) {
                     if (!is_here(owner)) return;
                     outgoing.add({Index{outgoing.size()} * tile_size, layout.find(stored), tile_width, orientation});
@@ -159,15 +246,16 @@ PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side si
     if (peer.outgoing.size() + peer.incoming.size() > 0) peers_.push_back(peer);
   }
 
-  local_ = {upload(team.device(), local.moves), local.batches};
-  outgoing_ = {upload(team.device(), outgoing.moves), outgoing.batches};
+  outgoing_ = upload(team.device(), outgoing.moves);
+  batches_ = outgoing.batches;
   incoming_ = upload(team.device(), incoming);
 }
 
 template <class T>
 void PanelExchange::pack_vector(const double* vector, Wires wires) const {
-  for_each<tile_size>(team_.device(), outgoing_.size(),
-                      Expand<T>{outgoing_.moves.data(), flip_, vector, reinterpret_cast<T*>(wires.owner_side)});
+  for_each_in_lanes<threads_per_tile>(
+      team_.device(), outgoing_.size(),
+      ExpandToWire<T>{outgoing_.data(), layout_.sector().flip, vector, reinterpret_cast<T*>(wires.owner_side)});
 }
 
 template <class T>
@@ -178,17 +266,23 @@ void PanelExchange::send_to_panels(Wires wires) const {
 template <class T>
 void PanelExchange::fill_panel(const double* vector, Wires wires, T* panel) const {
   const Phase phase("fill panel");
-  for_each<tile_size>(team_.device(), local_.size(), Expand<T>{local_.moves.data(), flip_, vector, panel});
-  for_each<tile_size>(team_.device(), incoming_.size(),
-                      CopyTile<T, true>{incoming_.data(), reinterpret_cast<const T*>(wires.panel_side), panel});
+  for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
+                                      ExpandOwn<T>{{layout_.view(), panel_}, vector, panel});
+  for_each_in_lanes<threads_per_tile>(
+      team_.device(), incoming_.size(),
+      CopyTile<T, true>{incoming_.data(), reinterpret_cast<const T*>(wires.panel_side), panel});
 }
 
 template <class T>
-void PanelExchange::drain_panel(const T* panel, Wires wires, double* vector) const {
+void PanelExchange::drain_panel(const T* panel, Wires wires, const Initial* initial, double* vector) const {
   const Phase phase("drain panel");
-  for_each<tile_size>(team_.device(), incoming_.size(),
-                      CopyTile<T, false>{incoming_.data(), panel, reinterpret_cast<T*>(wires.panel_side)});
-  fold(local_, panel, vector);
+  for_each_in_lanes<threads_per_tile>(
+      team_.device(), incoming_.size(),
+      CopyTile<T, false>{incoming_.data(), panel, reinterpret_cast<T*>(wires.panel_side)});
+  for_each_in_lanes<threads_per_tile>(
+      team_.device(), layout_.tile_count(),
+      FoldOwn<T>{
+          {layout_.view(), panel_}, panel, initial != nullptr, initial != nullptr ? *initial : Initial{}, vector});
 }
 
 template <class T>
@@ -198,7 +292,11 @@ void PanelExchange::send_to_owners(Wires wires) const {
 
 template <class T>
 void PanelExchange::add_received(Wires wires, double* vector) const {
-  fold(outgoing_, reinterpret_cast<const T*>(wires.owner_side), vector);
+  for (const Range batch : batches_) {
+    for_each_in_lanes<threads_per_tile>(team_.device(), batch.size(),
+                                        FoldFromWire<T>{outgoing_.data() + batch.begin, layout_.sector().flip,
+                                                        reinterpret_cast<const T*>(wires.owner_side), vector});
+  }
 }
 
 template <class T>
@@ -218,19 +316,12 @@ void PanelExchange::send(Wires wires, bool to_panels) const {
   team_.all().exchange(messages);
 }
 
-template <class T>
-void PanelExchange::fold(const Moves& moves, const T* from, double* vector) const {
-  for (const Range batch : moves.batches) {
-    for_each<tile_size>(team_.device(), batch.size(), Fold<T>{moves.moves.data() + batch.begin, flip_, from, vector});
-  }
-}
-
-#define SBD_INSTANTIATE_EXCHANGE(T)                                                     \
-  template void PanelExchange::pack_vector<T>(const double*, Wires) const;              \
-  template void PanelExchange::send_to_panels<T>(Wires) const;                          \
+#define SBD_INSTANTIATE_EXCHANGE(T)                                                           \
+  template void PanelExchange::pack_vector<T>(const double*, Wires) const;                    \
+  template void PanelExchange::send_to_panels<T>(Wires) const;                                \
   template void PanelExchange::fill_panel(const double*, Wires, std::add_pointer_t<T>) const; \
-  template void PanelExchange::drain_panel(const T*, Wires, double*) const;             \
-  template void PanelExchange::send_to_owners<T>(Wires) const;                          \
+  template void PanelExchange::drain_panel(const T*, Wires, const Initial*, double*) const;   \
+  template void PanelExchange::send_to_owners<T>(Wires) const;                                \
   template void PanelExchange::add_received<T>(Wires, double*) const;
 SBD_INSTANTIATE_EXCHANGE(float)
 SBD_INSTANTIATE_EXCHANGE(double)

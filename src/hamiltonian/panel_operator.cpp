@@ -1,7 +1,6 @@
 #include "sbd/hamiltonian/panel_operator.h"
 
 #include "sbd/core/phase.h"
-#include "sbd/linalg/vector_operations.h"
 
 namespace sbd {
 
@@ -46,11 +45,6 @@ PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBu
 }
 
 void PanelOperator::apply(const double* x, double* y, Accuracy accuracy) {
-  if (team_.place().task == 0) {
-    multiply_elements(team_.device(), size(), diagonal(), x, y);
-  } else {
-    zero(team_.device(), y, size());
-  }
   if (accuracy == Accuracy::fp64) {
     add_terms<double>(x, y);
   } else {
@@ -71,6 +65,7 @@ void PanelOperator::add_terms(const double* x, double* y) {
   T* source = buffers_.panel<T>(Side::source);
   T* target = buffers_.panel<T>(Side::target);
 
+  const Initial initial{team_.place().task == 0 ? diagonal() : nullptr, x};
   const PanelExchange* arriving = &panels_.sources.front();
   const PanelExchange* leaving = nullptr;
   arriving->pack_vector<T>(x, source_wires);
@@ -93,7 +88,7 @@ void PanelOperator::add_terms(const double* x, double* y) {
     }
     if (leaving != nullptr) leaving->add_received<T>(target_wires, y);
     leaving = step.row_panel == rows - 1 ? &panels_.targets[step.column_panel] : nullptr;
-    if (leaving != nullptr) leaving->drain_panel(target, target_wires, y);
+    if (leaving != nullptr) leaving->drain_panel(target, target_wires, step.column_panel == 0 ? &initial : nullptr, y);
   }
   panels_.targets.back().send_to_owners<T>(target_wires);
   panels_.targets.back().add_received<T>(target_wires, y);

@@ -94,8 +94,8 @@ class ProductBlueprint final : public Blueprint {
     }
     footprint.panel_bytes = static_cast<Index>(panel_bytes(panels_));
     footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
-    footprint.traffic_bytes = static_cast<Index>(traffic_bytes(panels_)) +
-                              allreduce_traffic(footprint.vector_length, grid.tasks);
+    footprint.traffic_bytes =
+        static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);
     footprint.multiply_adds = multiply_adds();
     return footprint;
   }
@@ -115,7 +115,8 @@ class ProductBlueprint final : public Blueprint {
     }
     for (const Spin spin : {Spin::alpha, Spin::beta}) {
       Storage& storage = design_.storage[static_cast<std::size_t>(spin)];
-      if (storage == Storage::sparse || same_spin_bytes(spin, Storage::sparse) >= same_spin_bytes(spin, storage)) continue;
+      if (storage == Storage::sparse || same_spin_bytes(spin, Storage::sparse) >= same_spin_bytes(spin, storage))
+        continue;
       storage = Storage::sparse;
       return true;
     }
@@ -195,7 +196,7 @@ class ProductBlueprint final : public Blueprint {
       };
       bytes += 12 * used(Spin::alpha) * used(Spin::beta) / partition_.irreps();
     }
-    const double moves = (2 * source_size(1) + 2 * target_size(1)) / tile_size;
+    const double moves = 2 * traffic_bytes({}) / number_bytes / tile_size;
     const double tiles = static_cast<double>(vector_length * std::ssize(partition_.sectors())) / tile_size;
     return bytes + moves * sizeof(TileMove) + tiles * sizeof(AlphaBeta);
   }

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "sbd/core/error.h"
 #include "sbd/hamiltonian/diagonal.h"
 #include "sbd/hamiltonian/factored.h"
 #include "sbd/hamiltonian/panel_operator.h"
+#include "sbd/hamiltonian/product_densities.h"
 #include "sbd/hamiltonian/spin_exchange.h"
 
 namespace sbd {
@@ -45,8 +45,8 @@ class ProductSubspace final : public Subspace {
                                            std::vector{spin_exchange_.get()});
   }
 
-  [[nodiscard]] DensityMatrices density_matrices(const Sector& /*sector*/, const double* /*vector*/) override {
-    throw InputError("density matrices are not available yet");
+  [[nodiscard]] DensityMatrices density_matrices(const Sector& sector, const double* vector) override {
+    return product_density_matrices(team_, *tiles(sector), links_, buffers_, vector);
   }
 
  private:

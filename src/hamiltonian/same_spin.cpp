@@ -11,7 +11,7 @@ namespace {
 std::vector<double> screened_one_electron(const Factors& factors, Spin spin) {
   const Integrals& integrals = factors.integrals.host();
   const IntegralsView host = view_of(integrals);
-  const auto reference = factors.reference(spin == Spin::alpha ? Spin::beta : Spin::alpha);
+  const auto& reference = factors.partition.axis(spin == Spin::alpha ? Spin::beta : Spin::alpha).reference();
   std::vector<double> one(pair_count(integrals.orbitals()));
   for (int pair = 0; pair < std::ssize(one); ++pair) {
     one[pair] = host.of(spin).one[pair] + host.field(spin, pair, StringView{reference.data(), max_words});

@@ -7,25 +7,8 @@
 namespace sbd {
 namespace {
 
-/// A link with both of its ends.
-struct Hop {
-  int position;
-  Link link;
-};
-
-template <class Visitor>
-void for_each_hop(const std::vector<Range>& ranges, const LinkTable& links, Visitor visit) {
-  for (int irrep = 0; irrep < std::ssize(ranges); ++irrep) {
-    for (int position = ranges[irrep].begin; position < ranges[irrep].end; ++position) {
-      for (int partner_irrep = 0; partner_irrep < std::ssize(ranges); ++partner_irrep) {
-        for (const Link& link : links.of(position, partner_irrep)) visit(irrep, Hop{position, link});
-      }
-    }
-  }
-}
-
 /// An alpha electron hops from q to p. It meets every target column whose source has the beta electron at p, not q.
-template <class T, int Lanes>
+template <class T>
 struct ExchangeSpins {
   Step step;
   const StringAxis::Tile* alpha_tiles;
@@ -36,14 +19,15 @@ struct ExchangeSpins {
   const T* source;
   T* target;
 
-  SBD_HOST_DEVICE void operator()(Index k, int lane = 0) const {
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
     const Hop alpha = alpha_hops[k];
     const int target_irrep = alpha_tiles[alpha.link.partner / tile_width].irrep;
     const Block& from = step.source.blocks[alpha_tiles[alpha.position / tile_width].irrep];
     const Block& to = step.target.blocks[target_irrep];
     const Index* group = beta_starts + ((target_irrep ^ step.sector.irrep) * orbitals + alpha.link.p) * orbitals;
     const T factor = static_cast<T>((step.sector.flip == 0 ? -1.0 : -0.5) * alpha.link.sign);
-    for (Index i = group[alpha.link.q] + lane; i < group[alpha.link.q + 1]; i += Lanes) {
+    for (Index i = group[alpha.link.q] + lanes.index; i < group[alpha.link.q + 1]; i += Count) {
       const Hop beta = beta_hops[i];
       atomic_add(target + to.at(alpha.link.partner, beta.position),
                  factor * beta.link.sign * source[from.at(alpha.position, beta.link.partner)]);
@@ -76,10 +60,11 @@ class SpinExchange final : public TermsOf<SpinExchange> {
   template <class T>
   void add(const Step& step, const T* source, T* target) {
     const Phase phase("spin exchange");
-    constexpr int warp = 32;
-    const Index count = alpha_hops_[step.row_panel].size();
-    if (device_.gpu() != nullptr) return for_each<warp>(device_, count, kernel<T, warp>(step, source, target));
-    for_each_task(device_, count, kernel<T, 1>(step, source, target));
+    const Buffer<Hop>& alpha_hops = alpha_hops_[step.row_panel];
+    for_each_in_lanes<32>(
+        device_, alpha_hops.size(),
+        ExchangeSpins<T>{step, partition_.view(Spin::alpha).tiles, partition_.alpha().orbitals(), alpha_hops.data(),
+                         beta_starts_[step.column_panel].data(), beta_hops_[step.column_panel].data(), source, target});
   }
 
   /// As if all orbital pairs were equally common.
@@ -89,18 +74,6 @@ class SpinExchange final : public TermsOf<SpinExchange> {
   }
 
  private:
-  template <class T, int Lanes>
-  ExchangeSpins<T, Lanes> kernel(const Step& step, const T* source, T* target) const {
-    return {step,
-            partition_.view(Spin::alpha).tiles,
-            partition_.alpha().orbitals(),
-            alpha_hops_[step.row_panel].data(),
-            beta_starts_[step.column_panel].data(),
-            beta_hops_[step.column_panel].data(),
-            source,
-            target};
-  }
-
   Device& device_;
   const LocalPartition& partition_;
   std::vector<Buffer<Hop>> alpha_hops_;

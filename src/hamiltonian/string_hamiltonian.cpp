@@ -30,6 +30,7 @@ struct FindPartners {
   StringTable unions;
   Range targets;
   Range sources;
+  bool with_diagonal;
   Index* starts;
   int* indices;
 
@@ -41,7 +42,8 @@ struct FindPartners {
       if (excitation_level(bra, unions[first / tile_width]) > 2) continue;
       for (int column = first; column < first + tile_width; ++column) {
         const int source = sources.begin + column;
-        if (excitation_level(bra, axis.strings[source]) > 2 || source == target || axis.is_padding(source)) continue;
+        if (excitation_level(bra, axis.strings[source]) > 2 || axis.is_padding(source)) continue;
+        if (source == target && !with_diagonal) continue;
         if (indices != nullptr) indices[starts[row] + count] = column;
         ++count;
       }
@@ -89,13 +91,13 @@ struct FillSparse {
 
 }  // namespace
 
-StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range sources)
+StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range sources, bool with_diagonal)
     : starts(zeros<Index>(device, targets.size() + 1)) {
   const int words = axis.strings.words_per_string;
   const Buffer<Word> unions(device, Index{sources.tiles().size()} * words);
   for_each(device, unions.size(), UniteTile{axis, sources.tiles().begin, unions.data()});
 
-  FindPartners find{axis, {unions.data(), words}, targets, sources, starts.data(), nullptr};
+  FindPartners find{axis, {unions.data(), words}, targets, sources, with_diagonal, starts.data(), nullptr};
   for_each_task(device, targets.size(), find);
   std::vector<Index> counts = download(device, starts);
   std::partial_sum(counts.begin(), counts.end(), counts.begin());

@@ -25,7 +25,8 @@ void pack_slab(StridedVectors<const T> in, int columns, int width, int slab_widt
 }
 
 template <class T, int Bytes>
-void multiply_slab(SparseMatrix<T> matrix, int first_row, int end_row, const T* slab, StridedVectors<T> out, int width) {
+void multiply_slab(SparseMatrix<T> matrix, int first_row, int end_row, const T* slab, StridedVectors<T> out,
+                   int width) {
   using Register = simd::Register<T, Bytes>;
   constexpr Index slab_width = Index{registers_per_slab} * Register::lanes;
   for (int row = first_row; row < end_row; ++row) {

@@ -7,13 +7,6 @@
 namespace sbd {
 namespace {
 
-struct MultiplyElements {
-  const double* a;
-  const double* b;
-  double* out;
-  SBD_HOST_DEVICE void operator()(Index i) const { out[i] = a[i] * b[i]; }
-};
-
 struct ScaleAndAdd {
   double a;
   const double* x;
@@ -50,10 +43,6 @@ struct Recombine {
 };
 
 }  // namespace
-
-void multiply_elements(Device& device, Index length, const double* a, const double* b, double* out) {
-  for_each(device, length, MultiplyElements{a, b, out});
-}
 
 void scale_and_add(Device& device, Index length, double a, const double* x, double b, double* y) {
   for_each(device, length, ScaleAndAdd{a, x, b, y});

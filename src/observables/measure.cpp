@@ -23,7 +23,8 @@ double expectation(const Problem& problem, MakeOperator make, const Eigenpair& p
 /// n_p is the total weight of the strings that occupy p.
 void measure_occupancies(const Problem& problem, const Eigenpair& pair, State& state) {
   const Phase phase("occupancies");
-  StringWeights weights = problem.subspace.layout(pair.sector)->string_weights(problem.team.device(), pair.vector->data());
+  StringWeights weights =
+      problem.subspace.layout(pair.sector)->string_weights(problem.team.device(), pair.vector->data());
   for (const Spin spin : {Spin::alpha, Spin::beta}) {
     const auto side = static_cast<std::size_t>(spin);
     std::vector<double>& sums = weights.sums[side];

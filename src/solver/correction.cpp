@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sbd/core/bits.h"
+#include "sbd/hamiltonian/operator.h"
 #include "sbd/linalg/kernels.h"
 
 namespace sbd {
@@ -28,6 +30,19 @@ struct PreconditionResidual {
   }
 };
 
+struct AddNoise {
+  const double* diagonal;
+  double energy;
+  double amplitude;
+  Index seed;
+  double* vector;
+
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    if (diagonal[i] == padding_diagonal) return;
+    vector[i] += amplitude * (2 * scrambled((seed << 40) + i) - 1) / std::max(diagonal[i] - energy, 1.0);
+  }
+};
+
 struct GramSchmidtWeights {
   int count;
   double copy_weight;
@@ -49,6 +64,11 @@ struct GramSchmidtWeights {
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            const double* ritz, double* correction, double* sums) {
   add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, ritz, correction}, sums);
+}
+
+void add_noise(Device& device, Index length, const double* diagonal, double energy, double amplitude, Index seed,
+               double* vector) {
+  for_each(device, length, AddNoise{diagonal, energy, amplitude, seed, vector});
 }
 
 void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights) {

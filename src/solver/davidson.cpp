@@ -10,17 +10,25 @@ namespace {
 
 /// How far the eigenvalue behind a Ritz pair may yet lie below it.
 ///
-/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below, so 10 |r| covers every state
-/// with a weight of 1%. Far from convergence that is too timid, and perturbation theory with a wide margin serves.
+/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below, so 10 |r| covers every
+/// state with a weight of 1%. Far from convergence that is too timid, and perturbation theory with a wide margin
+/// serves, for as long as the correction is small: the margin grows without bound as its norm nears 1/2.
 double possible_fall(const SearchSpace::Residual& residual) {
   constexpr double margin = 0.1;  // Hartree.
-  return std::min(10 * residual.norm, 2 * residual.gain + margin);
+  const double trust = 1 - 4 * residual.admixture;
+  return trust > 0 ? std::min(10 * residual.norm, 2 * residual.gain / trust + margin) : 10 * residual.norm;
 }
 
 }  // namespace
 
 Davidson::Davidson(SearchSpace& space, Settings settings) : space_(space), settings_(std::move(settings)) {
-  space_.multiply_pending(settings_.accuracy);
+  // Nearly all of a result is its start vector. An exact image of that cuts the noise to a fraction; if the tolerance
+  // is just that far below it, this spares a refresh. A sector with rivals will likely be dismissed before it needs
+  // one.
+  const double noise = space_.single_precision_error();
+  const bool spares_refresh =
+      settings_.rivals.empty() && noise > settings_.tolerance && noise < 5 * settings_.tolerance;
+  space_.multiply_pending(spares_refresh ? Accuracy::fp64 : settings_.accuracy);
 }
 
 void Davidson::examine(bool expose) {
@@ -100,23 +108,34 @@ void Davidson::measure_roots() {
     roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
     if (dismissed) continue;
     live_ = j + 1;
-    if (residual.norm > settings_.tolerance) space_.append_correction();
+    if (getenv("TRACE"))
+      fprintf(stderr, "%d theta %.6f r %.3e noise %.2e gain %.3f adm %.3f ceil %.4f\n", refreshed_, value,
+              residual.norm, noise, residual.gain, residual.admixture, ceiling);
+    if (!is_small(roots_.back())) space_.append_correction();
   }
+}
+
+bool Davidson::leaves_room(double noise) const { return noise < 0.8 * settings_.tolerance; }
+
+// The exact residual will be the computed one plus the noise, which is independent of it.
+bool Davidson::is_small(const Root& root) const {
+  return std::hypot(root.residual, leaves_room(root.noise) ? root.noise : 0) <= settings_.tolerance;
 }
 
 Davidson::Next Davidson::decide() {
   double worst = 0;
   double trace = 0;
   bool noisy = false;
+  bool small_enough = true;
   bool near_noise = false;  // A residual nears the noise, which is too large to finish with.
   for (const Root& root : std::span(roots_).first(live_)) {
     trace += root.value;
     if (root.dismissed) continue;
     worst = std::max(worst, root.residual);
     noisy = noisy || root.noise > 0;
-    near_noise = near_noise || (root.residual < 3 * root.noise && 3 * root.noise > settings_.tolerance);
+    near_noise = near_noise || (root.residual < 3 * root.noise && !leaves_room(root.noise));
+    small_enough = small_enough && is_small(root);
   }
-  const bool small_enough = worst <= settings_.tolerance;
   if (small_enough && !noisy) return Next::converged;
 
   const double rounding = 1e-14 * std::abs(trace);

@@ -41,7 +41,8 @@ Hint::Hint(const Problem& problem, std::shared_ptr<const Wavefunction> wavefunct
     const StringList& own = wavefunction_->basis().strings(spin);
     const StringList& strings = problem.basis.strings(spin);
     const auto side = static_cast<std::size_t>(spin);
-    for (Index i = 0; i < own.size(); ++i) indices_[side].push_back(static_cast<int>(strings.find(own[i]).value_or(-1)));
+    for (Index i = 0; i < own.size(); ++i)
+      indices_[side].push_back(static_cast<int>(strings.find(own[i]).value_or(-1)));
     for (Index i = 0; i < strings.size(); ++i) {
       irreps[side].push_back(problem.group.irrep_of({strings[i].data(), strings.words_per_string()}));
     }

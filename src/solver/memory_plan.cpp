@@ -23,7 +23,10 @@ std::string readable(Index bytes) {
 class Planner {
  public:
   Planner(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting)
-      : integrals_(integrals), options_(options), setting_(setting), blueprint_(make_product_blueprint(basis, setting)) {
+      : integrals_(integrals),
+        options_(options),
+        setting_(setting),
+        blueprint_(make_product_blueprint(basis, setting)) {
     // Restarts keep a root's Ritz vector and its predecessor, and then it needs room for a correction.
     const bool guarded = !options.start.empty() || options.spin_square;
     least_space_ = 3 * (options.roots + (guarded ? 1 : 0));

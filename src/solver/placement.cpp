@@ -10,8 +10,8 @@
 namespace sbd {
 namespace {
 
-/// Starting a GPU takes some tenths of a second, in which a CPU thread solves about 1e5 determinants. Once it runs, only
-/// the latency of its launches counts.
+/// Starting a GPU takes some tenths of a second, in which a CPU thread solves about 1e5 determinants. Once it runs,
+/// only the latency of its launches counts.
 bool gpu_pays(Index determinants, int ranks) {
   const Index threads = Index{omp_get_max_threads()} * ranks;
   return determinants > (gpu_is_started() ? 2000 : 100'000) * std::min<Index>(threads, 16);

@@ -9,6 +9,7 @@
 #include "sbd/chemistry/slater_condon.h"
 #include "sbd/core/phase.h"
 #include "sbd/linalg/smallest.h"
+#include "sbd/solver/correction.h"
 
 namespace sbd {
 namespace {
@@ -108,7 +109,7 @@ Spectrum spectrum_of(const Problem& problem, const Screen& screen) {
 
 }  // namespace
 
-void Screen::add_start(const Problem& problem, int root, int block, double* vector) const {
+void Screen::add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const {
   constexpr double closeness = 0.05;  // Hartree: the error that a screen may make in a gap.
   const Index size = spectrum.values.size();
   Eigen::VectorXd mixture = Eigen::VectorXd::Zero(size);
@@ -124,8 +125,18 @@ void Screen::add_start(const Problem& problem, int root, int block, double* vect
 
   Eigen::VectorXd amplitudes = spectrum.vectors * mixture;
   for (Index i = 0; i < size; ++i) amplitudes[i] *= sector.flip == 0 ? 1 : 2 * norm_of(sector, determinants[i]);
-  problem.subspace.layout(sector)->add(problem.team.device(), determinants,
-                                       {amplitudes.data(), determinants.size()}, vector);
+  problem.subspace.layout(sector)->add(problem.team.device(), determinants, {amplitudes.data(), determinants.size()},
+                                       vector);
+
+  // A hidden state that lies `gap` lower holds the residual above overlap * gap until it is found. Where that is below
+  // the tolerance even for a large gap, noise would only spoil the start vector's zeros.
+  constexpr double large_gap = 0.1;
+  const double overlap = 0.2 / std::sqrt(problem.subspace.dimension(sector));
+  if (complete || overlap * large_gap < problem.options.tolerance) return;
+  const Place& place = problem.team.place();
+  const Index seed = Index{rank_at(problem.team.grid(), {place.alpha, place.beta, 0})} * max_roots + root;
+  add_noise(problem.team.device(), hamiltonian.size(), hamiltonian.diagonal(), spectrum.values[0],
+            std::numbers::sqrt3 * overlap, seed, vector);
 }
 
 std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors) {

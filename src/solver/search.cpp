@@ -69,7 +69,7 @@ class Search {
 
   /// Puts the start vectors into the space, and returns the number of roots to follow. A hint may be a converged
   /// excited state, which would pass for the answer at once; so beside hints, one more root is followed as a guard.
-  int add_starts(const Screen& screen) {
+  int add_starts(const Screen& screen, const Operator& hamiltonian) {
     const int roots = static_cast<int>(std::min<Index>(options_.roots, screen.spectrum.values.size()));
     for (const Hint& hint : hints_) {
       if (space_->pending() > roots || screen.complete) break;
@@ -77,7 +77,7 @@ class Search {
     }
     const int block = roots + std::min(space_->pending(), 1);
     for (int root = 0; root < roots; ++root) {
-      screen.add_start(problem_, root, roots, space_->blank());
+      screen.add_start(problem_, hamiltonian, root, roots, space_->blank());
       space_->append();
     }
     return block;
@@ -88,8 +88,11 @@ class Search {
     const std::unique_ptr<Operator> hamiltonian = problem_.make_operator(screen.sector);
     space_->reset(*hamiltonian);
     const bool mixed = problem_.plan.mixed_precision && !screen.complete;
-    Davidson::Settings settings{options_.tolerance, options_.roots, add_starts(screen),
-                                mixed ? Accuracy::single : Accuracy::fp64, {}};
+    Davidson::Settings settings{options_.tolerance,
+                                options_.roots,
+                                add_starts(screen, *hamiltonian),
+                                mixed ? Accuracy::single : Accuracy::fp64,
+                                {}};
     for (const Eigenpair& pair : found_) settings.rivals.push_back(pair.value);
 
     Davidson davidson(*space_, settings);
@@ -111,7 +114,8 @@ class Search {
     stalled_ = stalled_ || davidson.stalled();
 
     found_ = merged(davidson, screen.sector);  // This frees the displaced vectors before the new ones are formed.
-    problem_.team.host()->run_together([&] { supply_vectors(found_, [&](int root) { return davidson.vector(root); }); });
+    problem_.team.host()->run_together(
+        [&] { supply_vectors(found_, [&](int root) { return davidson.vector(root); }); });
   }
 
   /// The lowest among the pairs found and the sector's roots. The latter have no vectors yet.

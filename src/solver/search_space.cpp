@@ -50,8 +50,8 @@ double* SearchSpace::blank() {
   return vector(filled());
 }
 
-// Classical Gram-Schmidt, t <- (t - V V^T t) / norm, as two GEMVs with one allreduce between them. The norm follows from
-// the same dot products, and the weights never leave the device. It reads 2 filled() + 3 vectors.
+// Classical Gram-Schmidt, t <- (t - V V^T t) / norm, as two GEMVs with one allreduce between them. The norm follows
+// from the same dot products, and the weights never leave the device. It reads 2 filled() + 3 vectors.
 void SearchSpace::queue_gram_schmidt() {
   const Mail mail(device_mail_, capacity());
   const int count = filled();
@@ -104,7 +104,8 @@ SearchSpace::Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, 
     queue_gram_schmidt();
   });
   device_.synchronize();
-  return {std::sqrt(team_.copy_weight() * host.sums[0]), team_.copy_weight() * host.sums[1]};
+  return {std::sqrt(team_.copy_weight() * host.sums[0]), team_.copy_weight() * host.sums[1],
+          team_.copy_weight() * host.dots[filled()]};
 }
 
 // W_j = H V_j. Row and column j of the projection become partners^T probe.

@@ -20,7 +20,8 @@ struct StringWeights {
 /// What the elements of this rank's part of a sector's vector mean.
 ///
 /// Each is the coefficient of a determinant |a b> or, under spin flip, of (|a b> + flip |b a>) / sqrt(2). Others are
-/// padding and stay zero. No method communicates, and `vector` is in the memory of a device like the one that made this.
+/// padding and stay zero. No method communicates, and `vector` is in the memory of a device like the one that made
+/// this.
 class Layout {
  public:
   virtual ~Layout() = default;

@@ -40,6 +40,24 @@ class LinkTable {
   std::vector<TileLinks> tiles_;
 };
 
+/// A link with both of its ends.
+struct Hop {
+  int position;
+  Link link;
+};
+
+/// Calls visit(irrep, hop) for the links of a range of positions per irrep.
+template <class Visitor>
+void for_each_hop(const std::vector<Range>& ranges, const LinkTable& links, Visitor visit) {
+  for (int irrep = 0; irrep < std::ssize(ranges); ++irrep) {
+    for (int position = ranges[irrep].begin; position < ranges[irrep].end; ++position) {
+      for (int partner_irrep = 0; partner_irrep < std::ssize(ranges); ++partner_irrep) {
+        for (const Link& link : links.of(position, partner_irrep)) visit(irrep, Hop{position, link});
+      }
+    }
+  }
+}
+
 /// The links of the strings that one rank works on: its source rows and its target columns.
 class LocalLinks {
  public:
@@ -53,9 +71,10 @@ class LocalLinks {
 
 /// Mean numbers of partners per string, estimated from a fixed sample.
 struct Connectivity {
-  double links = 0;      ///< Single excitations.
-  double same_spin = 0;  ///< Single and double excitations within the string's irrep: a row of the one-spin Hamiltonian.
-  double density = 0;    ///< The fraction of such a row that is not zero.
+  double links = 0;  ///< Single excitations.
+  double same_spin =
+      0;               ///< Single and double excitations within the string's irrep: a row of the one-spin Hamiltonian.
+  double density = 0;  ///< The fraction of such a row that is not zero.
 };
 
 Connectivity sample_connectivity(const StringAxis& axis);

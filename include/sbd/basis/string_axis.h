@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "sbd/basis/string_list.h"
@@ -17,6 +18,7 @@ struct Range {
   int end = 0;
 
   [[nodiscard]] SBD_HOST_DEVICE int size() const { return end - begin; }
+  [[nodiscard]] SBD_HOST_DEVICE bool contains(int value) const { return value >= begin && value < end; }
 
   /// The tiles of a range of positions.
   [[nodiscard]] SBD_HOST_DEVICE Range tiles() const { return {begin / tile_width, end / tile_width}; }
@@ -32,8 +34,9 @@ struct Split {
 
 /// The strings of one spin in their internal order, in which every irrep, owner and panel is a range of positions.
 ///
-/// A tile holds neighbours of the sorted list, which have similar links. Its `order` counts tiles by irrep and then
-/// along that list, whatever the split. Tiles go to owners cyclically in that order: this evens out the link counts,
+/// A tile holds neighbours in the sorted list that are equally far from the reference, which have similar links. Its
+/// `order` counts tiles by irrep and then along that sequence, whatever the split.
+/// Tiles go to owners cyclically in that order: this evens out the link counts,
 /// and also the triangle that spin flip leaves.
 class StringAxis {
  public:
@@ -49,6 +52,9 @@ class StringAxis {
   [[nodiscard]] int irreps() const { return irreps_; }
   [[nodiscard]] int positions() const { return static_cast<int>(string_at_.size()); }
   [[nodiscard]] int strings_in(int irrep) const { return counts_[irrep]; }
+
+  /// The string of the orbitals that the most strings occupy.
+  [[nodiscard]] const std::array<Word, max_words>& reference() const { return reference_; }
 
   [[nodiscard]] Range all(int irrep) const { return parts(irrep * split_.owners, split_.owners); }
   [[nodiscard]] Range owned(int irrep, int owner) const { return parts(irrep * split_.owners + owner, 1); }
@@ -77,6 +83,7 @@ class StringAxis {
   int orbitals_;
   int irreps_;
   Split split_;
+  std::array<Word, max_words> reference_;
   std::vector<int> counts_;
   std::vector<int> part_starts_;
   std::vector<Tile> tiles_;

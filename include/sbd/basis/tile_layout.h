@@ -22,7 +22,7 @@ struct Strip {
 
   /// The tile's number in the vector, or -1.
   [[nodiscard]] SBD_HOST_DEVICE int find(int beta_tile) const {
-    return beta_tile >= beta_tiles.begin && beta_tile < beta_tiles.end ? first + beta_tile - beta_tiles.begin : -1;
+    return beta_tiles.contains(beta_tile) ? first + beta_tile - beta_tiles.begin : -1;
   }
 };
 

@@ -16,7 +16,7 @@ using Index = std::int64_t;
 enum class Spin : std::uint8_t { alpha, beta };
 
 inline constexpr int max_orbitals = 256;
-inline constexpr Index max_strings = Index{1} << 24;  ///< Per spin.
+inline constexpr Index max_strings = Index{1} << 24;           ///< Per spin.
 inline constexpr Index max_complete_strings = Index{1} << 20;  ///< Per spin, for full CI.
 inline constexpr int max_roots = 64;
 

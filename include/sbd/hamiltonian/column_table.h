@@ -25,7 +25,7 @@ struct alignas(4) LanePairs {
   std::array<std::uint16_t, 2> slots;
 };
 
-/// The steps of one tile, or of a part of its pairs if all of them do not fit in a batch.
+/// Steps of one tile, which one warp multiplies in one go.
 struct alignas(16) Piece {
   int column;  ///< The position of the tile's first string.
   int order;
@@ -57,13 +57,19 @@ struct ColumnTable {
   void write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, LanePairs* pairs) const;
 
  private:
+  /// A tile's entries within a range of pairs. It makes one piece, or several if it is long.
   struct Origin {
     int batch;
+    int column;
     int source_irrep;
     Range pairs;
+    Range steps;
   };
   class Builder;
-  std::vector<Origin> origins_;  // Per piece.
+  ColumnTable() = default;
+  void append(const ColumnTable& part);
+
+  std::vector<Origin> origins_;
 };
 
 }  // namespace sbd

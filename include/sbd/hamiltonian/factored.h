@@ -25,9 +25,6 @@ struct Factors {
   const LocalPartition& partition;
   const LocalLinks& links;
   bool mixed;  ///< Whether products in single precision will be asked for.
-
-  /// The orbitals that the most strings of the list occupy.
-  [[nodiscard]] std::array<Word, max_words> reference(Spin spin) const;
 };
 
 /// H_a C + C H_b^T. Under spin flip, the first is the half.

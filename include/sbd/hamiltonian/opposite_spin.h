@@ -33,11 +33,6 @@ struct RowItem {
   std::uint8_t target_irrep;
 };
 
-struct RowTable {
-  std::vector<RowItem> items;
-  std::vector<RowLink> links;
-};
-
 /// Calls visit(p, d_pp) for the orbitals in which a string differs from the reference.
 template <class Visitor>
 SBD_HOST_DEVICE void for_each_difference(const StringView& string, const Word* reference, Visitor visit) {
@@ -51,10 +46,14 @@ class OppositeSpinSetup {
   explicit OppositeSpinSetup(const Factors& factors);
 
   [[nodiscard]] const LocalPartition& partition() const { return partition_; }
-  [[nodiscard]] const std::array<Word, max_words>& alpha_reference() const { return alpha_reference_; }
 
   /// The items of a row panel, with at most `most_links` each, which is a multiple of 8.
-  [[nodiscard]] RowTable rows(int row_panel, int most_links) const;
+  [[nodiscard]] std::vector<RowItem> items(int row_panel, int most_links) const;
+
+  /// What the items refer to, in the device's pinned memory.
+  [[nodiscard]] std::span<const RowLink> row_links() const {
+    return {row_links_.data(), row_links_.data() + row_links_.size()};
+  }
 
   /// Calls visit(source position, rs, sign) for the nonzeros of one row of D that come from one irrep.
   template <class Visitor>
@@ -62,7 +61,7 @@ class OppositeSpinSetup {
     const StringAxis& axis = partition_.beta();
     for (const Link& link : links_[Spin::beta].of(target, source_irrep)) visit(link.partner, link.pair(), link.sign);
     if (source_irrep != axis.tile_at(target).irrep || axis.string_at()[target] < 0) return;
-    for_each_difference(axis.strings()[target], beta_reference_.data(),
+    for_each_difference(axis.strings()[target], axis.reference().data(),
                         [&](int r, int sign) { visit(target, pair_index(r, r), sign); });
   }
 
@@ -73,14 +72,17 @@ class OppositeSpinSetup {
   [[nodiscard]] double multiply_adds(const Step& step) const;
 
  private:
+  void list_row_links(Device& device);
+  void count_entries();
+
   const LocalPartition& partition_;
   const LocalLinks& links_;
-  std::array<Word, max_words> alpha_reference_;
-  std::array<Word, max_words> beta_reference_;
+  std::vector<std::vector<RowItem>> whole_items_;  // Per row panel, with any number of links.
+  Buffer<RowLink> row_links_;
   std::vector<std::uint8_t> pair_irreps_;
   std::vector<char> diagonal_pairs_;
 
-  /// [row panel][source irrep][order]: the links into tiles of that order or later.
+  /// [row panel][source irrep][order]: a running count from the end, whose differences count links by target.
   std::vector<std::vector<Index>> links_from_order_;
   /// [beta tile][source irrep]: the nonzeros of D.
   std::vector<int> tile_entries_;

@@ -24,6 +24,12 @@ struct Wires {
   std::byte* panel_side;  ///< Tiles of this rank's panel, from other ranks' vectors.
 };
 
+/// What a vector holds before a panel is added to it: a * b element by element, or zero if `a` is null.
+struct Initial {
+  const double* a;
+  const double* b;
+};
+
 /// Moves tiles between a distributed vector and a panel on every rank, in precision T.
 ///
 /// A gather is pack_vector, send_to_panels, fill_panel. Its adjoint, which sums the panels into the vector, is
@@ -45,9 +51,9 @@ class PanelExchange {
   template <class T>
   void fill_panel(const double* vector, Wires wires, T* panel) const;
 
-  /// Under spin flip, the vector receives S + flip S^T for panels S.
+  /// Under spin flip, the vector receives S + flip S^T for panels S. With `initial`, it is overwritten first.
   template <class T>
-  void drain_panel(const T* panel, Wires wires, double* vector) const;
+  void drain_panel(const T* panel, Wires wires, const Initial* initial, double* vector) const;
   template <class T>
   void send_to_owners(Wires wires) const;
   template <class T>
@@ -60,24 +66,15 @@ class PanelExchange {
     Range incoming;
   };
 
-  /// Moves in batches, such that none touches a stored tile twice.
-  struct Moves {
-    Buffer<TileMove> moves;
-    std::vector<Range> batches;
-    [[nodiscard]] Index size() const { return moves.size(); }
-  };
-
   template <class T>
   void send(Wires wires, bool to_panels) const;
-  template <class T>
-  void fold(const Moves& moves, const T* from, double* vector) const;
 
   const Team& team_;
-  int flip_;
+  const TileLayout& layout_;
   Panel panel_;
-  Moves local_;                ///< Between the vector and the panel.
-  Moves outgoing_;             ///< Between the vector and the owner-side wire.
-  Buffer<TileMove> incoming_;  ///< Between the panel-side wire and the panel.
+  Buffer<TileMove> outgoing_;   ///< Between the vector and the owner-side wire.
+  std::vector<Range> batches_;  ///< Of those, such that none touches a stored tile twice.
+  Buffer<TileMove> incoming_;   ///< Between the panel-side wire and the panel.
   std::vector<Peer> peers_;
 };
 

@@ -13,7 +13,7 @@ enum class Storage : std::uint8_t { dense, sparse };
 /// indices relative to the ranges.
 struct StringPattern {
   StringPattern() = default;
-  StringPattern(Device& device, AxisView axis, Range targets, Range sources);
+  StringPattern(Device& device, AxisView axis, Range targets, Range sources, bool with_diagonal = false);
 
   Buffer<Index> starts;
   Buffer<int> indices;

@@ -42,6 +42,22 @@ struct Sums {
   double second = 0;
 };
 
+/// One of `Count` threads that work on the same item.
+template <int Count>
+struct Lanes {
+  static constexpr int count = Count;
+  int index;
+
+  /// The total over a warp, or over a thread alone. All lanes call it, and get it.
+  [[nodiscard]] SBD_HOST_DEVICE double sum(double value) const {
+    static_assert(Count == 1 || Count == 32);
+#ifdef __CUDA_ARCH__
+    for (int distance = Count / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+#endif
+    return value;
+  }
+};
+
 #ifdef __CUDACC__
 namespace gpu {
 
@@ -71,10 +87,11 @@ void for_each(const Context& context, Index count, const Kernel& kernel) {
   context.check_launch();
 }
 
-__device__ inline double warp_sum(double value) {
-  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
-  return value;
-}
+template <int Count, class Kernel>
+struct InLanes {
+  Kernel kernel;
+  __device__ void operator()(Index i, int lane) const { kernel(i, Lanes<Count>{lane}); }
+};
 
 template <class Kernel>
 __global__ void sum_kernel(Index count, const __grid_constant__ Kernel kernel, double* totals) {
@@ -86,7 +103,7 @@ __global__ void sum_kernel(Index count, const __grid_constant__ Kernel kernel, d
     sums.first += terms.first;
     sums.second += terms.second;
   }
-  sums = {warp_sum(sums.first), warp_sum(sums.second)};
+  sums = {Lanes<32>{}.sum(sums.first), Lanes<32>{}.sum(sums.second)};
   if (threadIdx.x % 32 == 0) {
     warp_totals[0][threadIdx.x / 32] = sums.first;
     warp_totals[1][threadIdx.x / 32] = sums.second;
@@ -134,6 +151,18 @@ void for_each([[maybe_unused]] Device& device, Index count, Kernel kernel) {
   for (Index i = 0; i < count; ++i) {
     for (int j = 0; j < Inner; ++j) kernel(i, j);
   }
+}
+
+/// Calls kernel(i, lanes) for every i below `count`: with `Count` threads on a GPU, and with one on the CPU.
+template <int Count, class Kernel>
+void for_each_in_lanes([[maybe_unused]] Device& device, Index count, Kernel kernel) {
+#ifdef __CUDACC__
+  if (device.gpu() != nullptr) {
+    return gpu::for_each<Count>(*device.gpu(), count * Count, gpu::InLanes<Count, Kernel>{kernel});
+  }
+#endif
+#pragma omp parallel for schedule(guided, 4) firstprivate(kernel) if (count > 16)
+  for (Index i = 0; i < count; ++i) kernel(i, Lanes<1>{0});
 }
 
 /// Adds the Sums that kernel(i) returns to totals[0] and totals[1], in the device's memory.

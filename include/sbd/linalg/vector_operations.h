@@ -5,9 +5,6 @@
 
 namespace sbd {
 
-/// out = a * b.
-void multiply_elements(Device& device, Index length, const double* a, const double* b, double* out);
-
 /// y = a x + b y.
 void scale_and_add(Device& device, Index length, double a, const double* x, double b, double* y);
 

@@ -5,13 +5,18 @@
 
 namespace sbd {
 
-/// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t = r / max(|diagonal - theta|, floor),
-/// and adds r.r and r.t to `sums`.
+/// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t = r / max(|diagonal - theta|,
+/// floor), and adds r.r and r.t to `sums`.
 ///
 /// The preconditioner is positive definite. So t always has a part outside the basis, since r.t > 0 and r is orthogonal
 /// to it; and unlike an inverse iteration, it cannot favour the nearest state over the lowest.
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            const double* ritz, double* correction, double* sums);
+
+/// Adds random numbers of size `amplitude` to a vector, scaled down where the diagonal is over a Hartree above
+/// `energy`.
+void add_noise(Device& device, Index length, const double* diagonal, double energy, double amplitude, Index seed,
+               double* vector);
 
 /// Given dots = (V^T t, t.t) / copy_weight, writes the weights of V and t that make (t - V V^T t) a unit vector.
 void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights);

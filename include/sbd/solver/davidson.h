@@ -56,6 +56,8 @@ class Davidson {
   [[nodiscard]] Spectrum ritz_pairs() const;
   void restart();
   void measure_roots();
+  [[nodiscard]] bool leaves_room(double noise) const;
+  [[nodiscard]] bool is_small(const Root& root) const;
   [[nodiscard]] Next decide();
   [[nodiscard]] int followed() const { return std::min(settings_.block, space_.size()); }
 

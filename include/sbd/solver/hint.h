@@ -24,7 +24,7 @@ class Hint {
 
   const Problem& problem_;
   std::shared_ptr<const Wavefunction> wavefunction_;
-  std::array<std::vector<int>, 2> indices_;        // Per spin: the problem's index of each of the hint's strings.
+  std::array<std::vector<int>, 2> indices_;         // Per spin: the problem's index of each of the hint's strings.
   std::array<double, max_irreps> irrep_weights_{};  // Squared norms, which spare reading the hint for most sectors.
 };
 

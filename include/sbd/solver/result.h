@@ -24,11 +24,11 @@ struct Plan {
   int search_space = 0;
   int panels = 1;  ///< Steps in which a product streams through the buffers.
   bool mixed_precision = false;
-  bool graphs = false;  ///< Whether Davidson's steps become CUDA Graphs once they recur.
+  bool graphs = false;     ///< Whether Davidson's steps become CUDA Graphs once they recur.
   Index vector_bytes = 0;  ///< Davidson's basis and images, the diagonal, and the states found.
   Index panel_bytes = 0;
   Index table_bytes = 0;
-  Index traffic_bytes = 0;  ///< Sent per FP64 product.
+  Index traffic_bytes = 0;   ///< Sent per FP64 product.
   double multiply_adds = 0;  ///< Per product, estimated from a sample of the strings.
 
   [[nodiscard]] Index total_bytes() const { return vector_bytes + panel_bytes + table_bytes; }
@@ -59,8 +59,8 @@ struct Timing {
 
 /// What this rank did, for checking a plan against a run.
 struct Counters {
-  Index peak_bytes = 0;  ///< Of the back end's memory.
-  Index sent_bytes = 0;  ///< To other ranks, in products.
+  Index peak_bytes = 0;      ///< Of the back end's memory.
+  Index sent_bytes = 0;      ///< To other ranks, in products.
   double multiply_adds = 0;  ///< In products, without those on padding.
 };
 

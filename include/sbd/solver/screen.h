@@ -17,8 +17,9 @@ struct Screen {
   /// Adds the start vector for one of the lowest `block` roots to `vector`.
   ///
   /// Davidson's method cannot reach a state that its start lacks, and total spin or a symmetry that the sectors do not
-  /// resolve may hide the lowest. So the start also has some of every higher state of the screen, more of the close ones.
-  void add_start(const Problem& problem, int root, int block, double* vector) const;
+  /// resolve may hide the lowest. So the start also has some of every higher state of the screen, more of the close
+  /// ones, and a little of every determinant.
+  void add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const;
 };
 
 /// Screens the given sectors, and orders them by their lowest estimates. Collective.

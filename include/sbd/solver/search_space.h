@@ -31,6 +31,8 @@ class SearchSpace {
   /// The expected norm of the error in W y, which products in single precision have left.
   [[nodiscard]] double noise(const Eigen::VectorXd& y) const { return noise_.head(size_).cwiseProduct(y).norm(); }
 
+  [[nodiscard]] double single_precision_error() const { return device_.single_precision_error(); }
+
   /// The free vector after the pending ones, set to zero. append() orthonormalizes it and makes it pending, unless it
   /// depends on the others.
   [[nodiscard]] double* blank();
@@ -38,7 +40,8 @@ class SearchSpace {
 
   struct Residual {
     double norm;
-    double gain;  ///< The lowering of the energy that second-order perturbation theory expects.
+    double gain;       ///< The lowering of the energy that second-order perturbation theory expects.
+    double admixture;  ///< The squared norm of the first-order correction, which tells whether that theory holds.
   };
 
   /// Measures the residual of the Ritz pair (theta, V y), and prepares its correction for append_correction().

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sbd/basis/links.h"
+#include "sbd/chemistry/density_matrices.h"
+#include "sbd/hamiltonian/panel_operator.h"
+
+namespace sbd {
+
+/// The density matrices of a normalized vector, in factored form. Collective.
+///
+/// It takes the steps of a product, but gathers the target panel as the bra where a product would add to it.
+DensityMatrices product_density_matrices(const Team& team, const TileLayout& layout, const LocalLinks& links,
+                                         PanelBuffers& buffers, const double* vector);
+
+}  // namespace sbd
