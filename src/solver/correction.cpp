@@ -17,7 +17,7 @@ struct PreconditionResidual {
   double* correction;
 
   SBD_HOST_DEVICE Sums operator()(Index i) const {
-    constexpr double floor = 1e-3;
+    constexpr double floor = 0.02;  // Hartree.
     const double theta = ritz[basis.count];
     double residual = 0;
     for (Index j = 0; j < basis.count; ++j) {

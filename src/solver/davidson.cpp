@@ -8,15 +8,17 @@
 namespace sbd {
 namespace {
 
-/// How far the eigenvalue behind a Ritz pair may yet lie below it.
+/// How far the eigenvalue behind a Ritz pair may yet lie below it, given its residual now and at the start.
 ///
-/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below, so 10 |r| covers every
-/// state with a weight of 1%. Far from convergence that is too timid, and perturbation theory with a wide margin
-/// serves, for as long as the correction is small: the margin grows without bound as its norm nears 1/2.
-double possible_fall(const SearchSpace::Residual& residual) {
-  constexpr double margin = 0.1;  // Hartree.
-  const double trust = 1 - 4 * residual.admixture;
-  return trust > 0 ? std::min(10 * residual.norm, 2 * residual.gain / trust + margin) : 10 * residual.norm;
+/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below. Where the start needed only a
+/// small correction, perturbation theory holds and gives a tighter estimate: twice its gain, with the whole gain of the
+/// first step as a margin for the states that the screen has misplaced.
+double possible_fall(const SearchSpace::Residual& now, const SearchSpace::Residual& first, double least_overlap) {
+  constexpr double small_admixture = 0.1;
+  constexpr double least_margin = 0.1;  // Hartree.
+  const double bound = now.norm / least_overlap;
+  if (least_overlap < Davidson::usual_overlap || std::max(first.admixture, now.admixture) > small_admixture) return bound;
+  return std::min(bound, 2 * now.gain + std::max(first.gain, least_margin));
 }
 
 }  // namespace
@@ -104,13 +106,14 @@ void Davidson::measure_roots() {
     const double value = ritz_.values[j];
     const double noise = space_.noise(ritz_.vectors.col(j));
     const SearchSpace::Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value);
-    const bool dismissed = value - possible_fall(residual) - 4 * noise > ceiling;
+    if (j == std::ssize(first_residuals_)) first_residuals_.push_back(residual);
+    const bool dismissed = value - possible_fall(residual, first_residuals_[j], settings_.least_overlap) - 4 * noise > ceiling;
     roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
-    if (dismissed) continue;
-    live_ = j + 1;
     if (getenv("TRACE"))
       fprintf(stderr, "%d theta %.6f r %.3e noise %.2e gain %.3f adm %.3f ceil %.4f\n", refreshed_, value,
               residual.norm, noise, residual.gain, residual.admixture, ceiling);
+    if (dismissed) continue;
+    live_ = j + 1;
     if (!is_small(roots_.back())) space_.append_correction();
   }
 }

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "sbd/core/build_flags.h"
 #include "sbd/core/error.h"
@@ -17,6 +18,14 @@ bool gpu_pays(Index determinants, int ranks) {
   return determinants > (gpu_is_started() ? 2000 : 100'000) * std::min<Index>(threads, 16);
 }
 
+/// Ranks that each solve a problem of their own have no communicator to tell them apart, but their launcher does.
+int local_rank(const Communicator& host, const Communicator& node) {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name); value != nullptr && host.size() == 1) return std::abs(std::atoi(value));
+  }
+  return node.rank();
+}
+
 }  // namespace
 
 Placement::Placement(const Options& options, Index determinants, std::shared_ptr<const Communicator> host)
@@ -28,7 +37,7 @@ Placement::Placement(const Options& options, Index determinants, std::shared_ptr
     throw BackendError(build::use_cuda ? "the GPU back end was asked for, but no usable GPU was found"
                                        : "the GPU back end was asked for, but this build has no CUDA");
   }
-  host_->run_together([&] { device_ = borrow_device(on_gpu ? node_->rank() % gpu_count() : cpu_ordinal); });
+  host_->run_together([&] { device_ = borrow_device(on_gpu ? local_rank(*host_, *node_) % gpu_count() : cpu_ordinal); });
 }
 
 Index Placement::available_bytes(const Options& options) const {

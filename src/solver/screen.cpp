@@ -131,7 +131,7 @@ void Screen::add_start(const Problem& problem, const Operator& hamiltonian, int 
   // A hidden state that lies `gap` lower holds the residual above overlap * gap until it is found. Where that is below
   // the tolerance even for a large gap, noise would only spoil the start vector's zeros.
   constexpr double large_gap = 0.1;
-  const double overlap = 0.2 / std::sqrt(problem.subspace.dimension(sector));
+  const double overlap = noise_overlap(problem.subspace.dimension(sector));
   if (complete || overlap * large_gap < problem.options.tolerance) return;
   const Place& place = problem.team.place();
   const Index seed = Index{rank_at(problem.team.grid(), {place.alpha, place.beta, 0})} * max_roots + root;

@@ -83,6 +83,14 @@ class Search {
     return block;
   }
 
+  /// Products in a small sector cost so little that it is refined until even the noise of its start would have shown a
+  /// lower state.
+  [[nodiscard]] double least_overlap(const Sector& sector) const {
+    constexpr Index small_sector = 2000;
+    const Index dimension = problem_.subspace.dimension(sector);
+    return options_.dense_shortcut && dimension <= small_sector ? noise_overlap(dimension) / 10 : Davidson::usual_overlap;
+  }
+
   void refine(const Screen& screen) {
     const Phase phase("Davidson");
     const std::unique_ptr<Operator> hamiltonian = problem_.make_operator(screen.sector);
@@ -91,8 +99,7 @@ class Search {
     Davidson::Settings settings{options_.tolerance,
                                 options_.roots,
                                 add_starts(screen, *hamiltonian),
-                                mixed ? Accuracy::single : Accuracy::fp64,
-                                {}};
+                                mixed ? Accuracy::single : Accuracy::fp64, least_overlap(screen.sector), {}};
     for (const Eigenpair& pair : found_) settings.rivals.push_back(pair.value);
 
     Davidson davidson(*space_, settings);

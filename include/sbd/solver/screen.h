@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "sbd/solver/dense_eigen.h"
@@ -21,6 +22,9 @@ struct Screen {
   /// ones, and a little of every determinant.
   void add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const;
 };
+
+/// The typical overlap of a start vector's noise with a low state.
+inline double noise_overlap(Index dimension) { return 0.2 / std::sqrt(dimension); }
 
 /// Screens the given sectors, and orders them by their lowest estimates. Collective.
 std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors);
