@@ -30,12 +30,12 @@ class Timed:
         self.solver = solver
         self.calls: list[tuple[Any, ...]] = []
         self.energies: list[float] = []
-        self.seconds = 0.0
+        self.seconds = np.zeros(2)  # On the wall, and on the processor over all threads.
 
     def __call__(self, *arguments: Any) -> list[fermion.SCIResult]:
-        start = time.perf_counter()
+        start = time.perf_counter(), time.process_time()
         results = self.solver(*arguments)
-        self.seconds += time.perf_counter() - start
+        self.seconds += np.subtract((time.perf_counter(), time.process_time()), start)
         self.calls.append(arguments)
         self.energies += [result.energy for result in results]
         return results
@@ -80,20 +80,19 @@ def main() -> None:
         sci_solver=ours,
         seed=1,
     )
+    solvers = {"fastsbd": ours}
+    for name, solver in peers(arguments.tolerance).items():
+        solvers[name] = Timed(solver)
+        for call in ours.calls:
+            solvers[name](*call)
+
     sizes = [len(alpha) * len(beta) for call in ours.calls for alpha, beta in call[0]]
     energy = result.energy + system.constant
     print(f"{len(sizes)} subspaces of {min(sizes)} to {max(sizes)} determinants; E = {energy:.8f}")
-    print(f"{'fastsbd':16} {ours.seconds:9.3f} s", flush=True)
-
-    for name, solver in peers(arguments.tolerance).items():
-        peer = Timed(solver)
-        for call in ours.calls:
-            peer(*call)
-        difference = np.abs(np.subtract(peer.energies, ours.energies)).max()
-        ratio = peer.seconds / ours.seconds
-        print(
-            f"{name:16} {peer.seconds:9.3f} s, {ratio:.0f} times as long; energies within {difference:.0e}", flush=True
-        )
+    print(f"{'solver':16} {'wall s':>9} {'ratio':>6} {'CPU s':>9} {'ratio':>6}  largest energy difference")
+    for name, timed in solvers.items():
+        times = (f"{theirs:9.3f} {theirs / own:6.1f}" for theirs, own in zip(timed.seconds, ours.seconds, strict=True))
+        print(f"{name:16}", *times, f" {np.abs(np.subtract(timed.energies, ours.energies)).max():.0e}")
 
 
 if __name__ == "__main__":

@@ -17,12 +17,13 @@ from fastsbd.sqd import solve_sci_batch
 water = fastsbd.read_fcidump(Path(__file__).parents[1] / "h2o.fcidump")
 orbitals, electrons = water.orbitals, (4, 4)
 
-# In place of a quantum processor: measure the exact ground state, and flip each qubit with probability 0.1.
+# In place of a quantum processor: draw from a broadened ground state, and flip each qubit with probability 0.05.
 exact = fastsbd.solve(water.h1, water.eri, fastsbd.all_strings(orbitals, electrons[0]))
 random = np.random.default_rng(1)
-drawn = random.choice(exact.amplitudes.size, 2000, p=exact.amplitudes.ravel() ** 2)
+weights = np.abs(exact.amplitudes.ravel())
+drawn = random.choice(weights.size, 2000, p=weights / weights.sum())
 alpha, beta = np.unravel_index(drawn, exact.amplitudes.shape)
-noise = (random.random((len(drawn), 2 * orbitals)) < 0.1) @ (1 << np.arange(2 * orbitals))
+noise = (random.random((len(drawn), 2 * orbitals)) < 0.05) @ (1 << np.arange(2 * orbitals))
 shots = (exact.beta_strings[beta] << orbitals | exact.alpha_strings[alpha]) ^ noise
 
 errors: list[float] = []

@@ -122,14 +122,29 @@ TEST_P(EveryPath, MixedPrecisionIsAsAccurateAsDouble) {
                                  Basis(connected_strings(9, 3, 50, 1)));
   options.tolerance = 1e-9;
   for (const Problem* problem : {&symmetric, &hard_problem()}) {
-    for (const Precision precision : {Precision::fp64, Precision::mixed}) {
+    for (const Precision precision : {Precision::fp64, Precision::always_mixed}) {
       options.precision = precision;
       const Result result = solve(problem->integrals, problem->basis);
       problem->expect_solved_by(result, options.tolerance);
-      if (precision == Precision::fp64) {
-        EXPECT_FALSE(result.plan.mixed_precision);
+      if (result.plan.engine == "factored") {
+        EXPECT_EQ(result.plan.mixed_precision, precision == Precision::always_mixed);
       }
     }
+  }
+}
+
+TEST_P(EveryBackend, MixedPrecisionReportsTrueResidualsHoweverItEnds) {
+  const Integrals integrals = random_integrals({.orbitals = 8, .character = Character::correlated, .irreps = 2});
+  const Basis basis(connected_strings(8, 3, 22, 1));
+  options.precision = Precision::always_mixed;
+  options.roots = 3;
+  expect_lowest(integrals, basis);
+
+  options.roots = 1;
+  for (const Index budget : {1, 3, 12, 30}) {
+    SCOPED_TRACE(budget);
+    options.max_products = budget;
+    expect_honest(hard_problem().matrix, solve(hard_problem().integrals, hard_problem().basis));
   }
 }
 
