@@ -57,8 +57,10 @@ ExitStatus judge(Console& console, const Result& result, const Options& options)
   }
   const auto fall_short = [&](std::string_view cause, ExitStatus status) {
     const double residual = std::ranges::max(result.states, {}, &State::residual).residual;
-    console.warn(fmt::format("not converged: {}; the residual is {:.1e} and the tolerance is {}", cause, residual,
-                             options.tolerance));
+    const std::string lack = residual > options.tolerance
+                                 ? fmt::format("the residual is {:.1e}, above {}", residual, options.tolerance)
+                                 : "the search for the lowest states is unfinished";
+    console.warn(fmt::format("not converged: {}; {}", cause, lack));
     return status;
   };
   switch (result.stop) {

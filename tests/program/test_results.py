@@ -66,7 +66,8 @@ def test_missed_spin_target_is_reported(fastsbd, h6):
 def test_start_is_a_hint_unless_its_sector_is_kept(fastsbd, tmp_path):
     """Two orbitals with strong exchange: the triplet lies lowest, and the closed shells cannot reach it."""
     (tmp_path / "fcidump.txt").write_text(
-        "&FCI NORB=2,NELEC=2,MS2=0 &END\n1.0 1 1 1 1\n1.0 2 2 2 2\n0.6 1 1 2 2\n0.2 1 2 1 2\n-1.0 1 1 0 0\n-1.0 2 2 0 0\n"
+        "&FCI NORB=2,NELEC=2,MS2=0 &END\n"
+        "1.0 1 1 1 1\n1.0 2 2 2 2\n0.6 1 1 2 2\n0.2 1 2 1 2\n-1.0 1 1 0 0\n-1.0 2 2 0 0\n"
     )
     assert fastsbd.solve("--full_ci", "--init", 0)["energy"] == approx(-2 + 0.6 - 0.2)
     assert fastsbd.solve("--full_ci", "--sector", "start")["energy"] == approx(-2 + 1.0 - 0.2)
