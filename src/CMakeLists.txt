@@ -2,6 +2,7 @@
 set(portable_sources
   basis/tile_layout.cpp
   hamiltonian/diagonal.cpp
+  hamiltonian/direct.cpp
   hamiltonian/panel_exchange.cpp
   hamiltonian/product_densities.cpp
   hamiltonian/spin_exchange.cpp
@@ -27,6 +28,7 @@ add_library(sbd STATIC
   chemistry/point_group.cpp
   core/phase.cpp
   hamiltonian/column_table.cpp
+  hamiltonian/excitation_list.cpp
   hamiltonian/opposite_spin.cpp
   hamiltonian/opposite_spin_cpu.cpp
   hamiltonian/panel_operator.cpp

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sbd/basis/links.h"
+#include "sbd/hamiltonian/excitation_list.h"
 #include "sbd/hamiltonian/panel_exchange.h"
 #include "sbd/hamiltonian/product_subspace.h"
 
@@ -60,12 +61,13 @@ class ProductBlueprint final : public Blueprint {
       : setting_(setting), partition_(basis, setting.symmetry, setting.grid, {}) {
     connectivity_[0] = sample_connectivity(partition_.alpha());
     connectivity_[1] = partition_.spin_flip() ? connectivity_[0] : sample_connectivity(partition_.beta());
-    design_.mixed_precision = setting.mixed_precision;
+    design_.engine = setting.engine == Engine::automatic ? faster_engine() : setting.engine;
+    design_.mixed_precision = setting.mixed_precision && !direct();
     const double sector_size = shares().largest(1, 1);
     for (const Spin spin : {Spin::alpha, Spin::beta}) {
       // A dense matrix for a long list beside a short one would dwarf the vectors.
       const bool affordable = shares().square(spin, 1) <= std::max(2 * sector_size, static_cast<double>(small_panel));
-      const bool dense = affordable && of(connectivity_, spin).density >= dense_from(setting);
+      const bool dense = !direct() && affordable && of(connectivity_, spin).density >= dense_from(setting);
       design_.storage[static_cast<std::size_t>(spin)] = dense ? Storage::dense : Storage::sparse;
     }
 
@@ -80,7 +82,7 @@ class ProductBlueprint final : public Blueprint {
 
   [[nodiscard]] Footprint footprint() const override {
     const Grid& grid = setting_.grid;
-    Footprint footprint{.engine = "factored",
+    Footprint footprint{.engine = direct() ? "direct" : "factored",
                         .sectors = static_cast<int>(partition_.sectors().size()),
                         .panels = panels_.rows * panels_.columns};
     for (const Sector& sector : partition_.sectors()) {
@@ -136,6 +138,20 @@ class ProductBlueprint final : public Blueprint {
   }
   [[nodiscard]] Shares shares() const { return Shares(partition_); }
 
+  [[nodiscard]] bool direct() const { return design_.engine == Engine::direct; }
+
+  /// Compares the work per determinant. The factored product's is far cheaper, but it spends some on every string, even
+  /// one without links.
+  [[nodiscard]] Engine faster_engine() const {
+    constexpr double direct_cost = 8;
+    const auto& [alpha, beta] = connectivity_;
+    const double electrons = partition_.basis().alpha().electrons() + partition_.basis().beta().electrons();
+    const double same_spin = alpha.same_spin + beta.same_spin - 2;
+    const double direct_work = alpha.links * beta.links + (alpha.links + beta.links) * electrons / 2 + same_spin;
+    const double factored_work = (alpha.links + 1) * (beta.links + electrons / 2) + same_spin;
+    return direct_cost * direct_work < factored_work ? Engine::direct : Engine::factored;
+  }
+
   /// Over how many ranks the strings of a spin are spread for their work.
   [[nodiscard]] int parts(Spin spin) const {
     return spin == Spin::alpha ? setting_.grid.alpha * setting_.grid.tasks : setting_.grid.beta;
@@ -174,6 +190,7 @@ class ProductBlueprint final : public Blueprint {
   }
 
   [[nodiscard]] double same_spin_bytes(Spin spin, Storage storage) const {
+    if (direct()) return (sizeof(Excitation) + sizeof(int)) * same_spin_elements(spin, storage);  // With its pattern.
     const double values = same_spin_elements(spin, storage) * (design_.mixed_precision ? 12 : 8);
     if (storage == Storage::dense) return values;
     const auto longest = static_cast<int>(shares().strings(spin, 0) + partition_.axis(spin).positions()) / 2;
@@ -182,7 +199,7 @@ class ProductBlueprint final : public Blueprint {
   }
 
   [[nodiscard]] double table_bytes(Index vector_length) const {
-    constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term and of S^2.
+    constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term, of either engine, and of S^2.
     const double orbitals = partition_.basis().orbitals();
     const double pairs = pair_count(partition_.basis().orbitals());
     double bytes = number_bytes * orbitals * partition_.alpha().positions();  // The factors of the diagonal.
@@ -190,7 +207,7 @@ class ProductBlueprint final : public Blueprint {
       bytes += same_spin_bytes(spin, of(design_.storage, spin)) + 64.0 * partition_.axis(spin).positions();
       bytes += bytes_per_link * local_strings(spin) * (of(connectivity_, spin).links + 4);
     }
-    if (!setting_.on_gpu) {  // Its copies of the integrals that links use.
+    if (!setting_.on_gpu && !direct()) {  // Its copies of the integrals that links use.
       const auto used = [&](Spin spin) {
         return std::min(pairs, orbitals + local_strings(spin) * of(connectivity_, spin).links);
       };

@@ -19,6 +19,10 @@ class ProductSubspace final : public Subspace {
         partition_(std::make_shared<LocalPartition>(team.device(), partition, team.place())),
         diagonal_(team.device(), integrals, *partition_),
         links_(*partition_) {
+    if (design.engine == Engine::direct) {
+      terms_.push_back(make_direct(team.device(), integrals, *partition_, links_, design.string_length));
+      return;
+    }
     const Factors factors{team.device(), integrals, *partition_, links_, design.mixed_precision};
     terms_.push_back(make_same_spin(factors, design.storage));
     terms_.push_back(make_opposite_spin(factors));

@@ -61,7 +61,7 @@ class Planner {
     plan.sectors = footprint.sectors;
     plan.search_space = space_;
     plan.panels = footprint.panels;
-    plan.mixed_precision = setting_.mixed_precision;
+    plan.mixed_precision = setting_.mixed_precision && footprint.engine != "direct";
     plan.vector_bytes = vectors * footprint.vector_length * Index{sizeof(double)};
     plan.panel_bytes = footprint.panel_bytes;
     plan.table_bytes = footprint.table_bytes + integral_bytes();

@@ -1,6 +1,7 @@
 add_executable(sbd_solver_tests
   determinant_list_test.cpp
   energy_test.cpp
+  engines_test.cpp
   harness.cpp
   lowest_state_test.cpp
   main.cpp

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "sbd/basis/partition.h"
+#include "sbd/hamiltonian/direct.h"
 #include "sbd/hamiltonian/string_hamiltonian.h"
 #include "sbd/hamiltonian/subspace.h"
 
@@ -14,6 +15,7 @@ struct ProductDesign {
   Engine engine = Engine::factored;
   std::array<Storage, 2> storage{};  ///< Of H_a and H_b.
   bool mixed_precision = false;
+  StringLength string_length = StringLength::fixed;  ///< For the direct engine.
 };
 
 std::unique_ptr<Subspace> make_product_subspace(const Team& team, const DeviceIntegrals& integrals,
