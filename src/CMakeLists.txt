@@ -15,6 +15,7 @@ set(portable_sources
 
 add_library(sbd STATIC
   ${portable_sources}
+  ${PROJECT_BINARY_DIR}/src/build_flags.cpp
   api/sbd.cpp
   api/session.cpp
   basis/basis.cpp
@@ -99,6 +100,10 @@ if(SBD_USE_CUDA)
   )
   set_target_properties(sbd PROPERTIES CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(sbd PRIVATE CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+endif()
+
+if(SBD_USE_NVTX)
+  set_source_files_properties(core/phase.cpp PROPERTIES COMPILE_DEFINITIONS SBD_HAVE_NVTX)
 endif()
 
 if(SBD_USE_NCCL)

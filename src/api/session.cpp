@@ -7,6 +7,10 @@
 #include <cstdlib>
 
 #include "sbd/core/error.h"
+#include "sbd/flags/debug.h"
+#include "sbd/flags/use_cuda_graphs.h"
+#include "sbd/flags/use_nccl.h"
+#include "sbd/flags/use_thrust_nosync.h"
 #include "sbd/observables/measure.h"
 #include "sbd/solver/screen.h"
 #include "sbd/solver/search.h"

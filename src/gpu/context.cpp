@@ -1,5 +1,7 @@
 #include "sbd/gpu/context.h"
 
+#include "sbd/flags/debug.h"
+
 namespace sbd::gpu {
 namespace {
 
@@ -25,6 +27,11 @@ Context::Context(int ordinal) : ordinal_(ordinal) {
   cudaEvent_t event = nullptr;
   SBD_CHECK_CUDA(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   marker_.reset(event);
+}
+
+void Context::check_launch() const {
+  SBD_CHECK_CUDA(cudaGetLastError());
+  if constexpr (build::debug) synchronize();
 }
 
 void Context::mark() const { SBD_CHECK_CUDA(cudaEventRecord(marker_.get(), current_)); }

@@ -1,6 +1,7 @@
 #include <array>
 #include <map>
 
+#include "sbd/flags/use_cublas.h"
 #include "sbd/gpu/context.h"
 #include "sbd/gpu/cublas_utility.h"
 #include "sbd/linalg/buffer.h"

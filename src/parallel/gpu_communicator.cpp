@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "sbd/flags/use_nccl.h"
+
 namespace sbd {
 namespace {
 

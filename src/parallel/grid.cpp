@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "sbd/core/build_flags.h"
 #include "sbd/core/error.h"
 #include "sbd/core/types.h"
+#include "sbd/flags/use_block_rank_distribution.h"
+#include "sbd/flags/use_rank_distribution.h"
 
 namespace sbd {
 

@@ -1,6 +1,7 @@
 // What only several ranks can get wrong. The other tests run on the same ranks, on the default grid.
 #include <algorithm>
 
+#include "sbd/flags/use_block_rank_distribution.h"
 #include "solver/harness.h"
 
 namespace sbd::test {

@@ -38,10 +38,7 @@ class Context {
   void synchronize() const { SBD_CHECK_CUDA(cudaStreamSynchronize(current_)); }
 
   /// Follows every kernel launch. A debug build waits, so that a fault names its kernel.
-  void check_launch() const {
-    SBD_CHECK_CUDA(cudaGetLastError());
-    if constexpr (build::debug) synchronize();
-  }
+  void check_launch() const;
 
   /// See Device::mark() and Device::run_beside().
   void mark() const;

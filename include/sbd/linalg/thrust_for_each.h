@@ -6,6 +6,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include "sbd/core/types.h"
+#include "sbd/flags/use_thrust_nosync.h"
 #include "sbd/gpu/context.h"
 
 namespace sbd::gpu {
