@@ -25,6 +25,7 @@ add_library(sbd STATIC
   basis/string_list.cpp
   basis/wavefunction.cpp
   chemistry/density_sums.cpp
+  chemistry/device_integrals.cpp
   chemistry/integrals.cpp
   chemistry/point_group.cpp
   core/phase.cpp
@@ -86,6 +87,7 @@ if(SBD_USE_CUDA)
     gpu/context.cpp
     hamiltonian/opposite_spin_gpu.cu
     linalg/gpu_device.cpp
+    linalg/gpu_small.cu
     linalg/gpu_sparse.cu
     parallel/gpu_communicator.cpp
   )

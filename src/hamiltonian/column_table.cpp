@@ -132,7 +132,8 @@ class ColumnTable::Builder {
   MarkedSet piece_pairs_;
 };
 
-ColumnTable::ColumnTable(const OppositeSpinSetup& setup, int column_panel, int most_links, int capacity) {
+ColumnTable::ColumnTable(const OppositeSpinSetup& setup, int column_panel, int most_links, int capacity)
+    : most_links_(most_links) {
   const std::vector<Range> columns = setup.partition().strings(Spin::beta, column_panel);
   const auto irreps = static_cast<int>(columns.size());
   std::vector<ColumnTable> parts(columns.size() * irreps, ColumnTable());
@@ -202,7 +203,8 @@ void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, 
         if (by_bank[bank].empty()) continue;
         const int pair = by_bank[bank].back();
         by_bank[bank].pop_back();
-        piece_pairs[place / step_width * 4 + place % 4].slots[place % step_width / 4] = pair_slots[pair];
+        piece_pairs[place / step_width * 4 + place % 4].offsets[place % step_width / 4] =
+            v_offset(pair_slots[pair], 0, most_links_);
         places[pair] = place++;
       }
 
@@ -210,7 +212,7 @@ void ColumnTable::write_steps(const OppositeSpinSetup& setup, LaneSlots* slots, 
           setup, origin.column, origin.source_irrep, origin.pairs, [&](int row, int source, int pair, int sign) {
             const int place = places[pair];
             LaneSlots& lane = piece_slots[place / step_width * 32 + row % 8 * 4 + place % 4];
-            lane.slots[place % step_width / 4 * 2 + row / 8] = source_slots[source] | (sign < 0 ? 0x8000 : 0);
+            lane.slots[place % step_width / 4 * 2 + row / 8] = 2 * source_slots[source] + (sign < 0 ? 1 : 0);
           });
     }
   }

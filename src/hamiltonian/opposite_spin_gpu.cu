@@ -1,6 +1,7 @@
 // The opposite-spin term on tensor cores. A block takes one item and one batch, and a warp one piece at a time.
 #include <algorithm>
 #include <cstdlib>
+#include <type_traits>
 
 #include "sbd/core/phase.h"
 #include "sbd/gpu/context.h"
@@ -12,7 +13,6 @@ namespace {
 
 constexpr int group_width = 8;  // Links per tensor-core product.
 constexpr int most_groups = 8;
-constexpr int steps_ahead = 2;
 
 int tune(const char* name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
 
@@ -29,15 +29,17 @@ struct Tables {
   IntegralsView integrals;
   StringTable alpha_strings;
   std::array<Word, max_words> alpha_reference;
+  int table_links;  ///< The rows of V that the table was made for.
+  bool doubled;     ///< V has twice as many, and two spare ones.
 };
 
-/// What a block keeps in shared memory.
+/// Where a lane finds what its block keeps in shared memory.
 template <class T>
 struct Staged {
-  const T* amplitudes;
-  const T* v;
-  int v_stride;
-  const Index* target_rows;
+  unsigned amplitudes;
+  unsigned v;        ///< At this lane's link of the first group.
+  unsigned doubled;  ///< The bits of a LanePairs that count twice if V has twice the links of the table.
+  T* const* target_rows;
 };
 
 /// The links that a piece needs. Under spin flip, the last of them lead to the diagonal tile and count half.
@@ -46,79 +48,81 @@ struct Needed {
   int all;
 };
 
+/// An element of D. Floats are staged with both signs. Doubles are not loaded where they are zero, which spares bank
+/// conflicts.
+template <class T>
+__device__ T element_of_d(unsigned amplitudes, unsigned code) {
+  if constexpr (sizeof(T) == 4) return gpu::load_shared<T>(amplitudes + 4 * code);
+  return code == 0 ? T{0} : gpu::flip_sign(gpu::load_shared<T>(amplitudes + 4 * (code & ~1U)), code << 31);
+}
+
+template <int Groups, class T>
+__device__ void multiply_step(const Staged<T>& staged, uint2 slots, unsigned pairs, T (&sums)[Groups][4]) {
+  const T a[4] = {
+      element_of_d<T>(staged.amplitudes, slots.x & 0xffffU), element_of_d<T>(staged.amplitudes, slots.x >> 16),
+      element_of_d<T>(staged.amplitudes, slots.y & 0xffffU), element_of_d<T>(staged.amplitudes, slots.y >> 16)};
+  if constexpr (sizeof(T) == 4) pairs += pairs & staged.doubled;
+  constexpr unsigned bytes = sizeof(T);
+  const unsigned first = staged.v + bytes * (pairs & 0xffffU);
+  const unsigned second = staged.v + bytes * (pairs >> 16);
+#pragma unroll
+  for (int g = 0; g < Groups; ++g) {
+    const unsigned group = bytes * v_offset(0, g * group_width, 0);
+    const T b[2] = {gpu::load_shared<T>(first + group), gpu::load_shared<T>(second + group)};
+    gpu::multiply_add(a, b, sums[g]);
+  }
+}
+
 /// Adds D V^T for one piece and the links that it needs, which fill `Groups` groups.
 template <int Groups, class T>
-__device__ void multiply_piece(const Tables& tables, const Staged<T>& staged, const Piece& piece, Needed needed,
-                               T* target) {
+__device__ void multiply_piece(const Tables& tables, const Staged<T>& staged, const Piece& piece, Needed needed) {
   const int lane = threadIdx.x % 32;
-  const int group = lane / 4;
-  const int member = lane % 4;
-  const uint2* next_slots = tables.lane_slots + Index{piece.steps.begin} * 32 + lane;
-  const unsigned* next_pairs = tables.lane_pairs + Index{piece.steps.begin} * 4 + member;
-  const T* v = staged.v + group * staged.v_stride;
-  const int group_stride = group_width * staged.v_stride;
-  constexpr unsigned sign_bit = 0x80000000U;
+  const uint2* slots = tables.lane_slots + Index{piece.steps.begin} * 32 + lane;
+  const unsigned* pairs = tables.lane_pairs + Index{piece.steps.begin} * 4 + lane % 4;
 
-  // The table is read two steps ahead, which hides the latency of the L2 cache.
-  uint2 slots[steps_ahead];
-  unsigned pairs[steps_ahead];
-#pragma unroll
-  for (int i = 0; i < steps_ahead; ++i) {
-    slots[i] = __ldg(next_slots + 32 * i);
-    pairs[i] = __ldg(next_pairs + 4 * i);
-  }
+  // The table is read two steps ahead, which hides the latency of the L2 cache. It ends with a spare step.
   T sums[Groups][4] = {};
+  uint2 next_slots[2] = {__ldg(slots), __ldg(slots + 32)};
+  unsigned next_pairs[2] = {__ldg(pairs), __ldg(pairs + 4)};
+  int left = piece.steps.size();
 #pragma unroll 1
-  for (int left = piece.steps.size(); left > 0; left -= steps_ahead) {
-    next_slots += 32 * steps_ahead;
-    next_pairs += 4 * steps_ahead;
+  for (; left >= 2; left -= 2) {
+    slots += 64;
+    pairs += 8;
 #pragma unroll
-    for (int i = 0; i < steps_ahead; ++i) {
-      if (i >= left) break;
-      const T a[4] = {gpu::flip_sign(staged.amplitudes[slots[i].x & 0x7fffU], slots[i].x << 16 & sign_bit),
-                      gpu::flip_sign(staged.amplitudes[slots[i].x >> 16 & 0x7fffU], slots[i].x & sign_bit),
-                      gpu::flip_sign(staged.amplitudes[slots[i].y & 0x7fffU], slots[i].y << 16 & sign_bit),
-                      gpu::flip_sign(staged.amplitudes[slots[i].y >> 16 & 0x7fffU], slots[i].y & sign_bit)};
-      const T* first = v + (pairs[i] & 0xffffU);
-      const T* second = v + (pairs[i] >> 16);
-      if (i + steps_ahead < left) {
-        slots[i] = __ldg(next_slots + 32 * i);
-        pairs[i] = __ldg(next_pairs + 4 * i);
-      }
-#pragma unroll
-      for (int g = 0; g < Groups; ++g) {
-        const T b[2] = {first[g * group_stride], second[g * group_stride]};
-        gpu::multiply_add(a, b, sums[g]);
-      }
+    for (int i = 0; i < 2; ++i) {
+      multiply_step(staged, next_slots[i], next_pairs[i], sums);
+      if (left <= 2 + i) continue;
+      next_slots[i] = __ldg(slots + 32 * i);
+      next_pairs[i] = __ldg(pairs + 4 * i);
     }
   }
+  if (left == 1) multiply_step(staged, next_slots[0], next_pairs[0], sums);
 
+  const int column = piece.column + lane / 4;
 #pragma unroll
   for (int g = 0; g < Groups; ++g) {
 #pragma unroll
     for (int j = 0; j < 2; ++j) {
-      const int k = g * group_width + 2 * member + j;
-      if (k >= needed.all) continue;
-      T* out = target + staged.target_rows[k] + piece.column + group;
-      if (k >= needed.whole) {
-        sums[g][j] /= 2;
-        sums[g][2 + j] /= 2;
-      }
-      atomicAdd(out, sums[g][j]);
-      atomicAdd(out + 8, sums[g][2 + j]);
+      const int k = g * group_width + 2 * (lane % 4) + j;
+      if (g == Groups - 1 && k >= needed.all) continue;
+      T* out = staged.target_rows[k] + column;
+      __builtin_assume(__isGlobal(out));
+      const T weight = k < needed.whole ? 1 : 0.5;
+      atomicAdd(out, weight * sums[g][j]);
+      atomicAdd(out + 8, weight * sums[g][2 + j]);
     }
   }
 }
 
 template <int Groups, class T>
-__device__ void multiply_needed(const Tables& tables, const Staged<T>& staged, const Piece& piece, Needed needed,
-                                T* target) {
+__device__ void multiply_needed(const Tables& tables, const Staged<T>& staged, const Piece& piece, Needed needed) {
   if constexpr (Groups > 1) {
     if (needed.all <= (Groups - 1) * group_width) {
-      return multiply_needed<Groups - 1>(tables, staged, piece, needed, target);
+      return multiply_needed<Groups - 1>(tables, staged, piece, needed);
     }
   }
-  multiply_piece<Groups>(tables, staged, piece, needed, target);
+  multiply_piece<Groups>(tables, staged, piece, needed);
 }
 
 /// V[k, slot], with the link's sign. A thread loads one pair's couplings for a whole group at once. Rows past the last
@@ -126,7 +130,7 @@ __device__ void multiply_needed(const Tables& tables, const Staged<T>& staged, c
 template <class T>
 __device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& batch, const RowLink* links, int count,
                        T* v) {
-  const int stride = batch.v_stride();
+  const int rows = tables.doubled ? 2 * tables.table_links + 1 : tables.table_links;
   const int slots = batch.pairs.size();
   for (int task = threadIdx.x; task < slots * static_cast<int>(ceil_div(count, group_width)); task += blockDim.x) {
     const int slot = task % slots;
@@ -149,7 +153,7 @@ __device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& b
 #pragma unroll
     for (int k = 0; k < group_width; ++k) {
       const RowLink& link = links[min(first + k, count - 1)];
-      v[(first + k) * stride + slot] =
+      v[v_offset(slot, first + k, rows)] =
           gpu::flip_sign(gpu::to_operand<T>(link.pair == own_pair ? own : values[k]), link.sign < 0 ? 0x80000000U : 0);
     }
   }
@@ -166,7 +170,7 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
     opposite_spin(const __grid_constant__ Tables tables, int first_batch, const T* __restrict__ source, T* target) {
   extern __shared__ __align__(16) unsigned char shared[];
   __shared__ RowLink links[most_groups * group_width];
-  __shared__ Index target_rows[most_groups * group_width];
+  __shared__ T* target_rows[most_groups * group_width];
   __shared__ int next_piece;
 
   const RowItem item = tables.items[blockIdx.x];
@@ -181,32 +185,38 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
   if (threadIdx.x < item.link_count) {
     const RowLink link = tables.links[item.first_link + threadIdx.x];
     links[threadIdx.x] = link;
-    target_rows[threadIdx.x] = tables.step.target.blocks[item.target_irrep].at(link.target, 0);
+    target_rows[threadIdx.x] = target + tables.step.target.blocks[item.target_irrep].at(link.target, 0);
     is_needed = link.order >= order_of(tables.pieces[batch.pieces.begin]);
   }
   const int count = __syncthreads_count(is_needed);
   if (count == 0) return;
 
-  T* amplitudes = reinterpret_cast<T*>(shared);
-  T* v = amplitudes + batch.sources.size() + 1;
+  using Amplitude = std::conditional_t<sizeof(T) == 4, float2, double>;
+  Amplitude* amplitudes = reinterpret_cast<Amplitude*>(shared);
+  T* v = reinterpret_cast<T*>(amplitudes + batch.sources.size() + 1);
   const Block& from = tables.step.source.blocks[item.source_irrep];
   const T* row = source + from.at(item.source, from.columns.begin);
   bool has_amplitude = false;
   if (threadIdx.x == 0) {
-    amplitudes[0] = 0;
+    amplitudes[0] = {};
     next_piece = batch.pieces.begin + blockDim.x / 32;
   }
 #pragma unroll 8
   for (int slot = threadIdx.x; slot < batch.sources.size(); slot += blockDim.x) {
-    const T amplitude = row[__ldg(tables.indices + batch.sources.begin + slot)];
-    amplitudes[slot + 1] = gpu::to_operand(amplitude);
+    const T amplitude = gpu::to_operand(row[__ldg(tables.indices + batch.sources.begin + slot)]);
+    if constexpr (sizeof(T) == 4) {
+      amplitudes[slot + 1] = {amplitude, -amplitude};
+    } else {
+      amplitudes[slot + 1] = amplitude;
+    }
     has_amplitude |= amplitude != 0;
   }
   if (!__syncthreads_or(has_amplitude)) return;  // The first vectors of a solve are mostly zero.
   fill_v(tables, item, batch, links, count, v);
   __syncthreads();
 
-  const Staged<T> staged{amplitudes, v, batch.v_stride(), target_rows};
+  const Staged<T> staged{gpu::shared_address(amplitudes), gpu::shared_address(v + v_offset(0, threadIdx.x % 32 / 4, 0)),
+                         tables.doubled ? 0xfffcfffcU : 0, target_rows};
   const int lane = threadIdx.x % 32;
   const auto links_from = [&](int order) {
     int found = 0;
@@ -221,7 +231,7 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
     const Needed needed =
         sector.flip == 0 ? Needed{count, count} : Needed{links_from(piece.order + 1), links_from(piece.order)};
     if (needed.all == 0) return;
-    multiply_needed<Groups>(tables, staged, piece, needed, target);
+    multiply_needed<Groups>(tables, staged, piece, needed);
     number = __shfl_sync(~0U, lane == 0 ? atomicAdd(&next_piece, 1) : 0, 0);
   }
 }
@@ -236,13 +246,11 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
 
     constexpr int static_bytes = most_groups * group_width * (sizeof(RowLink) + sizeof(Index)) + 16;
     dynamic_bytes_ = static_cast<int>(context_.properties().sharedMemPerBlockOptin) - static_bytes;
-    // Two blocks in single precision are to fit where one in FP64 does, and each block has memory reserved for it.
-    const int capacity = std::min(tune("CAP", (dynamic_bytes_ - 4 * static_bytes) / int{sizeof(double)}), 0x7fff);
-    const int links = tune("LINKS", choose_links(capacity));
-    most_links_ = {links, std::min(64, tune("L32", 1) * links)};
+    const int capacity = std::min(dynamic_bytes_ / int{sizeof(double)}, 0x7fff);
+    const int links = tables_.table_links = tune("LINKS", choose_links(capacity));
     for (int panel = 0; panel < partition.panels().rows; ++panel) {
-      items_[0].push_back(upload(factors.device, setup_.items(panel, most_links_[0])));
-      items_[1].push_back(upload(factors.device, setup_.items(panel, most_links_[1])));
+      fp64_items_.push_back(upload(factors.device, setup_.items(panel, links)));
+      if (factors.mixed) single_items_.push_back(upload(factors.device, setup_.items(panel, links_for<float>())));
     }
     links_ = upload(factors.device, setup_.row_links());
     for (int panel = 0; panel < partition.panels().columns; ++panel) {
@@ -253,11 +261,10 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
   template <class T>
   void add(const Step& step, const T* source, T* target) {
     const Phase phase("opposite spin");
-    if (most_links_[sizeof(T) == 4] <= 4 * group_width) {
-      launch<T, 4>(step, source, target);
-    } else {
-      launch<T, most_groups>(step, source, target);
+    if constexpr (sizeof(T) == 8) {
+      if (tables_.table_links <= 4 * group_width) return launch<T, 4>(step, source, target);
     }
+    launch<T, most_groups>(step, source, target);
   }
 
   [[nodiscard]] double multiply_adds(const Step& step) const override { return setup_.multiply_adds(step); }
@@ -272,21 +279,28 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     Buffer<LanePairs> lane_pairs;
     int most_batches = 0;
     int most_pieces = 0;
-    std::array<int, 2> shared_elements{};
+    int shared_elements = 0;
   };
 
   /// More links per item share each gather of D, but leave less room for the source row, and so make more batches.
   [[nodiscard]] int choose_links(int capacity) const {
     const LocalPartition& partition = setup_.partition();
-    const Index pairs = std::count(setup_.pair_irreps().begin(), setup_.pair_irreps().end(), 0) + 8;
-    const Index row = std::min(partition.beta().positions() / partition.irreps(), capacity / 4);
-    const Index groups = (capacity - row) / pairs / group_width;
+    const Index pairs = std::count(setup_.pair_irreps().begin(), setup_.pair_irreps().end(), 0) + 3;
+    const Index row = std::min(partition.beta().positions() / partition.irreps(), capacity / 5);
+    const Index groups = ((capacity - row) / pairs - 1) / group_width;
     return group_width * static_cast<int>(std::clamp<Index>(groups, 2, partition.irreps() > 1 ? 4 : most_groups));
   }
 
+  /// In single precision, twice the links take the same memory.
+  template <class T>
+  [[nodiscard]] int links_for() const {
+    const bool can_double = sizeof(T) == 4 && 2 * tables_.table_links <= most_groups * group_width;
+    return (can_double ? 2 : 1) * tables_.table_links;
+  }
+
   Columns upload_columns(Device& device, const ColumnTable& table) const {
-    const Buffer<LaneSlots> slots(device.pinned_memory(), (table.steps + steps_ahead) * 32);
-    const Buffer<LanePairs> pairs(device.pinned_memory(), (table.steps + steps_ahead) * 4);
+    const Buffer<LaneSlots> slots(device.pinned_memory(), (table.steps + 1) * 32);
+    const Buffer<LanePairs> pairs(device.pinned_memory(), (table.steps + 1) * 4);
     table.write_steps(setup_, slots.data(), pairs.data());
     Columns columns{table.batches_of,
                     upload(device, table.batches),
@@ -298,18 +312,18 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     for (const Range batches : table.batches_of) columns.most_batches = std::max(columns.most_batches, batches.size());
     for (const Batch& batch : table.batches) {
       columns.most_pieces = std::max(columns.most_pieces, batch.pieces.size());
-      for (int i = 0; i < 2; ++i)
-        columns.shared_elements[i] = std::max(columns.shared_elements[i], batch.shared_elements(most_links_[i]));
+      columns.shared_elements = std::max(columns.shared_elements, batch.shared_elements(tables_.table_links));
     }
     return columns;
   }
 
   template <class T, int Groups>
   void launch(const Step& step, const T* source, T* target) {
-    const Buffer<RowItem>& items = items_[sizeof(T) == 4][step.row_panel];
+    const Buffer<RowItem>& items = (sizeof(T) == 4 ? single_items_ : fp64_items_)[step.row_panel];
     const Columns& columns = columns_[step.column_panel];
     if (items.size() == 0) return;
     tables_.step = step;
+    tables_.doubled = links_for<T>() > tables_.table_links;
     tables_.items = items.data();
     tables_.links = links_.data();
     tables_.batches_of = columns.batches_of;
@@ -320,7 +334,7 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     tables_.lane_pairs = reinterpret_cast<const unsigned*>(columns.lane_pairs.data());
 
     // As many blocks as fit share a multiprocessor's threads, so that one computes while another loads.
-    const int bytes = columns.shared_elements[sizeof(T) == 4] * sizeof(T);
+    const int bytes = columns.shared_elements * sizeof(double);
     const int resident = std::clamp(dynamic_bytes_ / (bytes + 2560), 1, 8);
     const int warps = std::min(most_threads<T, Groups> / 32 / resident, columns.most_pieces);
     const int threads = tune(sizeof(T) == 4 ? "T32" : "T64", 32 * std::max(warps, 4));
@@ -338,8 +352,8 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
   const gpu::Context& context_;
   Tables tables_{};
   int dynamic_bytes_ = 0;
-  std::array<int, 2> most_links_{};
-  std::array<std::vector<Buffer<RowItem>>, 2> items_;
+  std::vector<Buffer<RowItem>> fp64_items_;  // Per row panel.
+  std::vector<Buffer<RowItem>> single_items_;
   Buffer<RowLink> links_;
   std::vector<Columns> columns_;
 };

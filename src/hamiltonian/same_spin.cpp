@@ -49,35 +49,8 @@ class SameSpin final : public TermsOf<SameSpin> {
   template <class T>
   void add(const Step& step, const T* source, T* target) {
     const Phase phase("same spin");
-    for (int irrep = 0; irrep < irreps_; ++irrep) {
-      const Block& from = step.source.blocks[irrep];
-      const Block& to = step.target.blocks[irrep];
-      if (from.size() == 0 || to.size() == 0) continue;
-      const int rows = from.rows.size();
-      const int columns = to.columns.size();
-      const int source_stride = from.columns.size();
-
-      // sigma[all, columns] += H_a[all, rows] C[rows, columns]
-      const T* in = source + from.at(from.rows.begin, to.columns.begin);
-      T* out = target + to.offset;
-      if (const StringHamiltonian& h = alpha_block(step, irrep); h.storage() == Storage::dense) {
-        device_.multiply(h.dense<T>(), {in, rows, columns, source_stride}, Transpose::no,
-                         Matrix<T>{out, to.rows.size(), columns, columns});
-      } else {
-        sparse_->add<T>(h.sparse<T>(), {in, source_stride, 1}, {out, columns, 1}, columns);
-      }
-      if (beta_.empty()) continue;
-
-      // sigma[rows, columns] += C[rows, all] H_b[columns, all]^T
-      in = source + from.offset;
-      out = target + to.at(from.rows.begin, to.columns.begin);
-      if (const StringHamiltonian& h = beta_block(step, irrep); h.storage() == Storage::dense) {
-        device_.multiply({in, rows, source_stride, source_stride}, h.dense<T>(), Transpose::yes,
-                         Matrix<T>{out, rows, columns, columns});
-      } else {
-        sparse_->add<T>(h.sparse<T>(), {in, 1, source_stride}, {out, 1, columns}, rows);
-      }
-    }
+    add_spin(Spin::alpha, step, source, target);
+    if (!beta_.empty()) add_spin(Spin::beta, step, source, target);
   }
 
   [[nodiscard]] double multiply_adds(const Step& step) const override {
@@ -90,6 +63,38 @@ class SameSpin final : public TermsOf<SameSpin> {
   }
 
  private:
+  /// sigma[all, columns] += H_a[all, rows] C[rows, columns], or sigma[rows, columns] += C[rows, all] H_b[columns,
+  /// all]^T.
+  template <class T>
+  void add_spin(Spin spin, const Step& step, const T* source, T* target) {
+    static_assert(max_irreps <= max_products_at_once);
+    std::array<Product<T>, max_irreps> products{};
+    std::size_t count = 0;
+    for (int irrep = 0; irrep < irreps_; ++irrep) {
+      const Block& from = step.source.blocks[irrep];
+      const Block& to = step.target.blocks[irrep];
+      if (from.size() == 0 || to.size() == 0) continue;
+      const int rows = from.rows.size();
+      const int columns = to.columns.size();
+      const int stride = from.columns.size();
+      const bool is_alpha = spin == Spin::alpha;
+      const T* in = source + (is_alpha ? from.at(from.rows.begin, to.columns.begin) : from.offset);
+      T* out = target + (is_alpha ? to.offset : to.at(from.rows.begin, to.columns.begin));
+      const StringHamiltonian& h = is_alpha ? alpha_block(step, irrep) : beta_block(step, irrep);
+      if (h.storage() == Storage::sparse && is_alpha) {
+        sparse_->add<T>(h.sparse<T>(), {in, stride, 1}, {out, columns, 1}, columns);
+      } else if (h.storage() == Storage::sparse) {
+        sparse_->add<T>(h.sparse<T>(), {in, 1, stride}, {out, 1, columns}, rows);
+      } else if (is_alpha) {
+        products[count++] = {
+            h.dense<T>(), {in, rows, columns, stride}, Transpose::no, {out, to.rows.size(), columns, columns}};
+      } else {
+        products[count++] = {{in, rows, stride, stride}, h.dense<T>(), Transpose::yes, {out, rows, columns, columns}};
+      }
+    }
+    device_.multiply(std::span<const Product<T>>(products.data(), count));
+  }
+
   [[nodiscard]] const StringHamiltonian& alpha_block(const Step& step, int alpha_irrep) const {
     return alpha_[step.row_panel * irreps_ + alpha_irrep];
   }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "sbd/core/simd.h"
@@ -50,16 +51,22 @@ class SerialBlas {
 };
 
 template <class T, class Gemm>
-void multiply_in_row_blocks(Gemm gemm, Matrix<const T> a, Matrix<const T> b, Transpose transpose_b, Matrix<T> c) {
-  if (c.rows == 0 || c.columns == 0 || a.columns == 0) return;
+void multiply_in_row_blocks(Gemm gemm, std::span<const Product<T>> products) {
+  if (products.empty()) return;
   const SerialBlas serial;
-  const Index block = round_up(ceil_div(c.rows, omp_get_max_threads()), 16);
+  const Index threads = omp_get_max_threads();
+  const Index blocks = threads / std::gcd(threads, std::ssize(products));  // Per product: a whole number per thread.
   const auto narrow = [](Index value) { return static_cast<blasint>(value); };
-#pragma omp parallel for
-  for (Index first = 0; first < c.rows; first += block) {
+#pragma omp parallel for schedule(dynamic)
+  for (Index task = 0; task < blocks * std::ssize(products); ++task) {
+    const auto& [a, b, transpose_b, c] = products[task / blocks];
+    const Index height = round_up(ceil_div(c.rows, blocks), 8);
+    const Index first = task % blocks * height;
+    if (first >= c.rows) continue;
     gemm(CblasRowMajor, CblasNoTrans, transpose_b == Transpose::yes ? CblasTrans : CblasNoTrans,
-         narrow(std::min(block, c.rows - first)), narrow(c.columns), narrow(a.columns), T{1}, a.data + first * a.stride,
-         narrow(a.stride), b.data, narrow(b.stride), T{1}, c.data + first * c.stride, narrow(c.stride));
+         narrow(std::min(height, c.rows - first)), narrow(c.columns), narrow(a.columns), T{1},
+         a.data + first * a.stride, narrow(a.stride), b.data, narrow(b.stride), T{1}, c.data + first * c.stride,
+         narrow(c.stride));
   }
 }
 
@@ -138,12 +145,8 @@ class CpuDevice final : public Device {
     });
   }
 
-  void multiply(Matrix<const double> a, Matrix<const double> b, Transpose transpose_b, Matrix<double> c) override {
-    multiply_in_row_blocks(cblas_dgemm, a, b, transpose_b, c);
-  }
-  void multiply(Matrix<const float> a, Matrix<const float> b, Transpose transpose_b, Matrix<float> c) override {
-    multiply_in_row_blocks(cblas_sgemm, a, b, transpose_b, c);
-  }
+  void multiply(std::span<const Product<double>> products) override { multiply_in_row_blocks(cblas_dgemm, products); }
+  void multiply(std::span<const Product<float>> products) override { multiply_in_row_blocks(cblas_sgemm, products); }
 
  private:
   std::shared_ptr<MemoryPool> memory_ = std::make_shared<MemoryPool>(allocate, std::free);

@@ -5,6 +5,7 @@
 #include "sbd/gpu/context.h"
 #include "sbd/gpu/cublas_utility.h"
 #include "sbd/linalg/buffer.h"
+#include "sbd/linalg/gpu_small.h"
 #include "sbd/linalg/gpu_vector_kernels.h"
 #include "sbd/parallel/gpu_communicator.h"
 
@@ -76,7 +77,7 @@ class GpuDevice final : public Device {
     return (gpu.pciDomainID * 256 + gpu.pciBusID) * 32 + gpu.pciDeviceID;
   }
 
-  [[nodiscard]] double single_precision_error() const override { return 2.5e-4; }  // TF32 keeps 11 bits.
+  [[nodiscard]] double single_precision_error() const override { return 1.8e-4; }  // Measured. TF32 keeps 11 bits.
 
   void copy(void* to, const void* from, Index bytes) override {
     if (bytes > 0) SBD_CHECK_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context_.stream()));
@@ -87,7 +88,7 @@ class GpuDevice final : public Device {
   void synchronize() override { context_.synchronize(); }
 
   void dots(const Vectors& vectors, const double* x, double* products) override {
-    if (vectors.length == 0) return sbd::zero(*this, products, vectors.count);
+    if (vectors.length <= gpu::short_vector) return gpu::dots_of_short(context_, vectors, x, products);
     if constexpr (!build::use_cublas) return gpu::dots(context_, vectors, x, products);
     SBD_CHECK_CUBLAS(cublasDgemv_64(cublas_.get(), CUBLAS_OP_T, vectors.length, vectors.count, one(), vectors.data,
                                     vectors.length, x, 1, zero_and_one_.data(), products, 1));
@@ -101,11 +102,9 @@ class GpuDevice final : public Device {
                                     vectors.length, weights, 1, weights + vectors.count, x, 1));
   }
 
-  void multiply(Matrix<const double> a, Matrix<const double> b, Transpose transpose_b, Matrix<double> c) override {
-    gemm(a, b, transpose_b, c, CUDA_R_64F, CUBLAS_COMPUTE_64F);
-  }
-  void multiply(Matrix<const float> a, Matrix<const float> b, Transpose transpose_b, Matrix<float> c) override {
-    gemm(a, b, transpose_b, c, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32);
+  void multiply(std::span<const Product<double>> products) override { gemm(products, CUDA_R_64F, CUBLAS_COMPUTE_64F); }
+  void multiply(std::span<const Product<float>> products) override {
+    gemm(products, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32);
   }
 
   void mark() override { context_.mark(); }
@@ -120,14 +119,17 @@ class GpuDevice final : public Device {
 
   /// cuBLAS is column-major, so it computes c^T += b^T a^T. Its fastest GEMM kernels want their scalars on the host.
   template <class T>
-  void gemm(Matrix<const T> a, Matrix<const T> b, Transpose transpose_b, Matrix<T> c, cudaDataType type,
-            cublasComputeType_t arithmetic) {
-    if (c.rows == 0 || c.columns == 0 || a.columns == 0) return;
+  void gemm(std::span<const Product<T>> products, cudaDataType type, cublasComputeType_t arithmetic) {
+    Index work = 0;
+    for (const Product<T>& product : products) work += product.multiply_adds();
+    if (work <= gpu::small_products) return gpu::multiply_small(context_, products);
     const T unit = 1;
     SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_HOST));
-    SBD_CHECK_CUBLAS(cublasGemmEx_64(cublas_.get(), transpose_b == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                     CUBLAS_OP_N, c.columns, c.rows, a.columns, &unit, b.data, type, b.stride, a.data,
-                                     type, a.stride, &unit, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
+    for (const auto& [a, b, transpose_b, c] : products) {
+      SBD_CHECK_CUBLAS(cublasGemmEx_64(cublas_.get(), transpose_b == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                       CUBLAS_OP_N, c.columns, c.rows, a.columns, &unit, b.data, type, b.stride, a.data,
+                                       type, a.stride, &unit, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
+    }
     SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_DEVICE));
   }
 

@@ -8,16 +8,17 @@
 namespace sbd {
 namespace {
 
-/// How far the eigenvalue behind a Ritz pair may yet lie below it, given its residual now and at the start.
+/// How far the eigenvalue behind a Ritz pair may yet lie below it. The pair has `fallen` since its `first` residual.
 ///
-/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below. Where the start needed only a
-/// small correction, perturbation theory holds and gives a tighter estimate: twice its gain, with the whole gain of the
-/// first step as a margin for the states that the screen has misplaced.
-double possible_fall(const SearchSpace::Residual& now, const SearchSpace::Residual& first, double least_overlap) {
+/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below. Perturbation theory gives a
+/// tighter estimate, but counts only while the correction is small and the fall is within what it first predicted. Then
+/// it is twice the gain, with the whole first gain as a margin for the states that the screen has misplaced.
+double possible_fall(const SearchSpace::Residual& now, const SearchSpace::Residual& first, double fallen,
+                     double least_overlap) {
   constexpr double small_admixture = 0.1;
   constexpr double least_margin = 0.1;  // Hartree.
   const double bound = now.norm / least_overlap;
-  if (least_overlap < Davidson::usual_overlap || std::max(first.admixture, now.admixture) > small_admixture) return bound;
+  if (least_overlap < Davidson::usual_overlap || now.admixture > small_admixture || fallen > first.gain) return bound;
   return std::min(bound, 2 * now.gain + std::max(first.gain, least_margin));
 }
 
@@ -106,8 +107,11 @@ void Davidson::measure_roots() {
     const double value = ritz_.values[j];
     const double noise = space_.noise(ritz_.vectors.col(j));
     const SearchSpace::Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value);
-    if (j == std::ssize(first_residuals_)) first_residuals_.push_back(residual);
-    const bool dismissed = value - possible_fall(residual, first_residuals_[j], settings_.least_overlap) - 4 * noise > ceiling;
+    if (j == std::ssize(firsts_)) firsts_.emplace_back(value, residual);
+    const auto& [first_value, first_residual] = firsts_[j];
+    const bool dismissed =
+        value - possible_fall(residual, first_residual, first_value - value, settings_.least_overlap) - 4 * noise >
+        ceiling;
     roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
     if (getenv("TRACE"))
       fprintf(stderr, "%d theta %.6f r %.3e noise %.2e gain %.3f adm %.3f ceil %.4f\n", refreshed_, value,

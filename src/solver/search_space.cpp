@@ -72,6 +72,10 @@ bool SearchSpace::lost_little() const {
 bool SearchSpace::append() {
   zero(device_, Mail(device_mail_, capacity()).sums, 2);
   queue_gram_schmidt();
+  if (filled() == 0) {  // It has only been normalized, so there is nothing to wait for.
+    ++pending_;
+    return true;
+  }
   device_.synchronize();
   return append_correction();
 }

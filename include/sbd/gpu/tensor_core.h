@@ -23,6 +23,23 @@ __device__ inline double flip_sign(double value, unsigned bits) {
   return __hiloint2double(__double2hiint(value) ^ bits, __double2loint(value));
 }
 
+/// Reads shared memory at a 32-bit address, which spares the compiler's arithmetic on generic pointers.
+template <class T>
+__device__ T load_shared(unsigned address) {
+  T value;
+  if constexpr (sizeof(T) == 4) {
+    asm volatile("ld.shared.f32 %0, [%1];" : "=f"(value) : "r"(address));
+  } else {
+    asm volatile("ld.shared.f64 %0, [%1];" : "=d"(value) : "r"(address));
+  }
+  return value;
+}
+
+/// The address for load_shared(), held in a register: the compiler would work it out anew at every use.
+__device__ inline unsigned shared_address(const void* pointer) {
+  return __shfl_sync(~0U, static_cast<unsigned>(__cvta_generic_to_shared(pointer)), threadIdx.x % 32);
+}
+
 #if __CUDA_ARCH__ >= 800
 
 __device__ inline void multiply_add(const float (&a)[4], const float (&b)[2], float (&c)[4]) {

@@ -14,15 +14,15 @@ namespace sbd {
 
 inline constexpr int step_width = 8;
 
-/// A lane's four elements of a step. Each is a slot of the batch's source amplitudes, with the sign in the top bit.
-/// Slot 0 holds zero.
+/// A lane's four elements of a step. Each is twice a slot of the batch's source amplitudes, plus 1 for a negative
+/// sign. Slot 0 holds zero.
 struct alignas(8) LaneSlots {
   std::array<std::uint16_t, 4> slots;
 };
 
-/// A lane's two columns of a step, as slots of the batch's pairs.
+/// A lane's two columns of a step, as the v_offset() of their first link.
 struct alignas(4) LanePairs {
-  std::array<std::uint16_t, 2> slots;
+  std::array<std::uint16_t, 2> offsets;
 };
 
 /// Steps of one tile, which one warp multiplies in one go.
@@ -32,14 +32,20 @@ struct alignas(16) Piece {
   Range steps;
 };
 
+/// V is kept as [slot / 4][link][slot % 4], with one spare link. Pairs that differ modulo 4 then share no memory bank
+/// when a warp reads 8 links of each, nor do consecutive pairs when it writes them.
+SBD_HOST_DEVICE constexpr int v_offset(int slot, int link, int links) {
+  return (slot / 4 * (links + 1) + link) * 4 + slot % 4;
+}
+
 struct Batch {
   Range pieces;
   Range sources;  ///< In ColumnTable::indices: the source column of each slot from 1 on, within its irrep.
   Range pairs;    ///< In ColumnTable::indices: the pair of each slot, complemented if r = s.
 
-  /// Rows of V that are 4 more than a multiple of 8 apart, read at pairs that differ modulo 4, share no memory bank.
-  [[nodiscard]] SBD_HOST_DEVICE int v_stride() const { return static_cast<int>(round_up(pairs.size() + 4, 8)) - 4; }
-  [[nodiscard]] SBD_HOST_DEVICE int shared_elements(int links) const { return links * v_stride() + sources.size() + 1; }
+  [[nodiscard]] SBD_HOST_DEVICE int shared_elements(int links) const {
+    return v_offset(static_cast<int>(round_up(pairs.size(), 4)), 0, links) + sources.size() + 1;
+  }
 };
 
 struct ColumnTable {
@@ -69,6 +75,7 @@ struct ColumnTable {
   ColumnTable() = default;
   void append(const ColumnTable& part);
 
+  int most_links_ = 0;
   std::vector<Origin> origins_;
 };
 

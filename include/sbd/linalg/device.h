@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "sbd/linalg/memory_pool.h"
@@ -30,6 +31,19 @@ struct Matrix {
 };
 
 enum class Transpose : std::uint8_t { no, yes };
+
+/// c += a b, or c += a b^T.
+template <class T>
+struct Product {
+  Matrix<const T> a;
+  Matrix<const T> b;
+  Transpose transpose_b;
+  Matrix<T> c;
+
+  [[nodiscard]] Index multiply_adds() const { return c.rows * c.columns * a.columns; }
+};
+
+inline constexpr int max_products_at_once = 8;
 
 /// Runs pieces of queued work that recur unchanged, replaying them where that is cheaper than queueing them anew.
 class Replayer {
@@ -78,9 +92,9 @@ class Device {
   /// x <- sum_j weights[j] vectors[j] + weights[count] x.
   virtual void combine(const Vectors& vectors, const double* weights, double* x) = 0;
 
-  /// c += a b, or c += a b^T.
-  virtual void multiply(Matrix<const double> a, Matrix<const double> b, Transpose transpose_b, Matrix<double> c) = 0;
-  virtual void multiply(Matrix<const float> a, Matrix<const float> b, Transpose transpose_b, Matrix<float> c) = 0;
+  /// Up to max_products_at_once, none of them empty, whose results do not overlap.
+  virtual void multiply(std::span<const Product<double>> products) = 0;
+  virtual void multiply(std::span<const Product<float>> products) = 0;
 
   /// run_beside() lets `transfers` overlap the work queued since mark(). Work queued later waits for both.
   virtual void mark() {}

@@ -23,7 +23,7 @@ class Davidson {
     int roots;
     int block;
     Accuracy accuracy;           ///< Of the products that need not be exact.
-    double least_overlap;  ///< No root is dismissed while a lower state may have this overlap with it.
+    double least_overlap;        ///< No root is dismissed while a lower state may have this overlap with it.
     std::vector<double> rivals;  ///< The eigenvalues found so far in other sectors.
   };
 
@@ -69,7 +69,7 @@ class Davidson {
   Spectrum ritz_;
   Eigen::MatrixXd previous_;  // The last step's Ritz vectors, in today's basis.
   std::vector<Root> roots_;
-  std::vector<SearchSpace::Residual> first_residuals_;
+  std::vector<std::pair<double, SearchSpace::Residual>> firsts_;  // Each root's first value and residual.
   Next next_ = Next::expand;
   int live_ = 0;       // The roots up to the last that is not dismissed.
   int refreshed_ = 0;  // The leading vectors whose images the last step made exact.

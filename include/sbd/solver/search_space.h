@@ -34,7 +34,7 @@ class SearchSpace {
   [[nodiscard]] double single_precision_error() const { return device_.single_precision_error(); }
 
   /// The free vector after the pending ones, set to zero. append() orthonormalizes it and makes it pending, unless it
-  /// depends on the others.
+  /// depends on the others. The first must not be zero.
   [[nodiscard]] double* blank();
   bool append();
 
