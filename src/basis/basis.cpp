@@ -3,10 +3,56 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
 
 #include "sbd/core/error.h"
 
 namespace sbd {
+namespace {
+
+struct IndexedStrings {
+  StringList list;
+  std::vector<std::int32_t> positions;  ///< In `list`, of each string that was given.
+};
+
+/// A list of determinants repeats each string many times, so strings are hashed, and only distinct ones are sorted.
+IndexedStrings index_strings(int orbitals, std::span<const Word> strings) {
+  const std::size_t words = std::max(words_for(orbitals), 1);
+  if (strings.size() % words != 0) throw InputError("a determinant list ends within a string");
+  std::unordered_map<std::string_view, std::int32_t> numbers;
+  std::vector<Word> distinct;
+  std::vector<std::int32_t> positions(strings.size() / words);
+  for (std::size_t k = 0; k < positions.size(); ++k) {
+    const auto string = strings.subspan(k * words, words);
+    const std::string_view bytes(reinterpret_cast<const char*>(string.data()), string.size_bytes());
+    const auto [entry, is_new] = numbers.try_emplace(bytes, numbers.size());
+    if (is_new) distinct.insert(distinct.end(), string.begin(), string.end());
+    positions[k] = entry->second;
+  }
+
+  StringList list(orbitals, distinct);
+  std::vector<std::int32_t> position_of(numbers.size());
+  for (std::size_t number = 0; number < position_of.size(); ++number) {
+    position_of[number] = static_cast<std::int32_t>(*list.find({&distinct[number * words], words}));
+  }
+  for (std::int32_t& position : positions) position = position_of[position];
+  return {std::move(list), std::move(positions)};
+}
+
+/// A stable counting sort by one of the two positions, which are below `strings`.
+std::vector<Determinant> sorted_by(std::int32_t Determinant::*spin, Index strings,
+                                   const std::vector<Determinant>& list) {
+  std::vector<Index> next(strings);
+  for (const Determinant& determinant : list) ++next[determinant.*spin];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), Index{0});
+  std::vector<Determinant> sorted(list.size());
+  for (const Determinant& determinant : list) sorted[next[determinant.*spin]++] = determinant;
+  return sorted;
+}
+
+}  // namespace
 
 Basis::Basis(Data data) : data_(std::make_shared<const Data>(std::move(data))) {
   if (alpha().orbitals() != beta().orbitals()) {
@@ -19,16 +65,12 @@ Basis::Basis(StringList alpha, StringList beta) : Basis(Data{std::move(alpha), s
 
 Basis Basis::from_determinants(int orbitals, std::span<const Word> alpha, std::span<const Word> beta) {
   if (alpha.size() != beta.size()) throw InputError("a determinant list needs as many alpha strings as beta strings");
-  Data data{{orbitals, {alpha.begin(), alpha.end()}}, {orbitals, {beta.begin(), beta.end()}}, {}};
-  const Index words = words_for(orbitals);
-  const Index count = std::ssize(alpha) / words;
-  data.list.resize(count);
-#pragma omp parallel for
-  for (Index k = 0; k < count; ++k) {
-    data.list[k] = {static_cast<std::int32_t>(*data.alpha.find(alpha.subspan(k * words, words))),
-                    static_cast<std::int32_t>(*data.beta.find(beta.subspan(k * words, words)))};
-  }
-  std::sort(data.list.begin(), data.list.end());
+  IndexedStrings rows = index_strings(orbitals, alpha);
+  IndexedStrings columns = index_strings(orbitals, beta);
+  Data data{std::move(rows.list), std::move(columns.list), std::vector<Determinant>(rows.positions.size())};
+  for (std::size_t k = 0; k < data.list.size(); ++k) data.list[k] = {rows.positions[k], columns.positions[k]};
+  data.list = sorted_by(&Determinant::beta, data.beta.size(), data.list);
+  data.list = sorted_by(&Determinant::alpha, data.alpha.size(), data.list);
   data.list.erase(std::unique(data.list.begin(), data.list.end()), data.list.end());
   return Basis(std::move(data));
 }
