@@ -8,6 +8,6 @@ prepare_venv
 unbundled=$(mktemp -d)
 trap 'rm -rf "$unbundled"' EXIT
 "$venv/bin/pip" wheel --no-deps --disable-pip-version-check --wheel-dir "$unbundled" "$root" \
-  --config-settings build-dir="$build/wheel" \
+  --config-settings build-dir="$build-wheel" \
   --config-settings cmake.define.SBD_USE_CUDA=OFF --config-settings cmake.define.SBD_USE_MPI=OFF
 "$venv/bin/auditwheel" repair --wheel-dir "$root/wheelhouse" "$unbundled"/*.whl

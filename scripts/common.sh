@@ -6,6 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$(realpath -m "${FASTSBD_BUILD_DIR:-$root/build}")
 venv=$build/venv
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 # The same libraries as in cmake/Dependencies.cmake, and MPI.
 # shellcheck disable=SC2034
@@ -53,5 +54,5 @@ configure_for_tests() {
 
 # compile FOLDER [OPTIONS OF cmake --build]
 compile() {
-  cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  cmake --build "$@" --parallel "$jobs"
 }

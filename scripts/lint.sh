@@ -23,7 +23,7 @@ files '*.sh' .ci/run | xargs -0 shellcheck || status=1
 
 # tidy FOLDER PATTERN. The compiler's own headers supply omp.h.
 tidy() {
-  run-clang-tidy-22 -quiet -j "$(nproc)" -config-file .clang-tidy \
+  run-clang-tidy-22 -quiet -j "$jobs" -config-file .clang-tidy \
     -extra-arg="-idirafter$(g++ -print-file-name=include)" -p "$@"
 }
 # Clang cannot read nvcc's commands. So it sees the portable kernels in a build without CUDA, and of the GPU back end,

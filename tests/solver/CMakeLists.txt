@@ -16,18 +16,17 @@ target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest Ope
 sbd_compile_quickly(sbd_solver_tests)
 
 add_test(NAME solver COMMAND sbd_solver_tests)
-set_tests_properties(solver PROPERTIES TIMEOUT 600)
+set_tests_properties(solver PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT OMP_NUM_THREADS=2)
 
 if(SBD_USE_MPI)
   foreach(ranks 1 2 3 4 6)
-    # One rank takes the code path of no MPI, which the entry above has covered.
-    set(filter $<IF:$<EQUAL:${ranks},1>,*Ranks*,*>)
     add_test(NAME solver_on_${ranks}_ranks
-      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-              $<TARGET_FILE:sbd_solver_tests> --gtest_filter=${filter}
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS} $<TARGET_FILE:sbd_solver_tests>
     )
     set_tests_properties(solver_on_${ranks}_ranks PROPERTIES
       TIMEOUT 600 PROCESSORS ${ranks} LABELS mpi ENVIRONMENT "${SBD_MPI_TEST_ENVIRONMENT}"
     )
   endforeach()
+  # One rank otherwise repeats the run without mpirun.
+  set_property(TEST solver_on_1_ranks APPEND PROPERTY ENVIRONMENT GTEST_FILTER=*Ranks*)
 endif()

@@ -22,7 +22,9 @@ TEST_P(EveryPath, SolvesRandomProblems) {
 }
 
 TEST_P(EveryPath, SolvesThousandsOfDeterminants) {
-  static const Problem closed(random_integrals({.orbitals = 13}), Basis(connected_strings(13, 3, 101, 1)));
+  // Each rank builds the reference, which takes a second for 10,000 determinants.
+  static const Problem closed(random_integrals({.orbitals = 13}),
+                              Basis(connected_strings(13, 3, world()->size() == 1 ? 101 : 41, 1)));
   for (const Problem* problem : {&closed, &hard_problem()}) {
     problem->expect_solved_by(solve(problem->integrals, problem->basis), options.tolerance);
   }
