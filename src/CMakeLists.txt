@@ -1,8 +1,13 @@
 # These hold kernels for both back ends (see linalg/kernels.h), so nvcc compiles them in a build with CUDA.
 set(portable_sources
+  basis/list_layout.cpp
+  basis/neighbours.cpp
   basis/tile_layout.cpp
   hamiltonian/diagonal.cpp
   hamiltonian/direct.cpp
+  hamiltonian/fringe_densities.cpp
+  hamiltonian/fringe_terms.cpp
+  hamiltonian/list_subspace.cpp
   hamiltonian/panel_exchange.cpp
   hamiltonian/product_densities.cpp
   hamiltonian/spin_exchange.cpp
@@ -20,6 +25,7 @@ add_library(sbd STATIC
   api/session.cpp
   basis/basis.cpp
   basis/links.cpp
+  basis/list_partition.cpp
   basis/partition.cpp
   basis/string_axis.cpp
   basis/string_list.cpp
@@ -31,6 +37,8 @@ add_library(sbd STATIC
   core/phase.cpp
   hamiltonian/column_table.cpp
   hamiltonian/excitation_list.cpp
+  hamiltonian/fringe.cpp
+  hamiltonian/list_blueprint.cpp
   hamiltonian/opposite_spin.cpp
   hamiltonian/opposite_spin_cpu.cpp
   hamiltonian/panel_operator.cpp

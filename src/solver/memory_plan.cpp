@@ -7,6 +7,7 @@
 
 #include "sbd/core/error.h"
 #include "sbd/core/phase.h"
+#include "sbd/hamiltonian/list_subspace.h"
 #include "sbd/hamiltonian/product_subspace.h"
 #include "sbd/solver/spin_penalty.h"
 
@@ -26,7 +27,7 @@ class Planner {
       : integrals_(integrals),
         options_(options),
         setting_(setting),
-        blueprint_(make_product_blueprint(basis, setting)) {
+        blueprint_(basis.is_product() ? make_product_blueprint(basis, setting) : make_list_blueprint(basis, setting)) {
     // Restarts keep a root's Ritz vector and its predecessor, and then it needs room for a correction.
     const bool guarded = !options.start.empty() || options.spin_square;
     least_space_ = 3 * (options.roots + (guarded ? 1 : 0));
@@ -61,7 +62,7 @@ class Planner {
     plan.sectors = footprint.sectors;
     plan.search_space = space_;
     plan.panels = footprint.panels;
-    plan.mixed_precision = setting_.mixed_precision && footprint.engine != "direct";
+    plan.mixed_precision = setting_.mixed_precision && footprint.engine.starts_with("factored");
     plan.vector_bytes = vectors * footprint.vector_length * Index{sizeof(double)};
     plan.panel_bytes = footprint.panel_bytes;
     plan.table_bytes = footprint.table_bytes + integral_bytes();

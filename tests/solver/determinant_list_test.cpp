@@ -1,8 +1,69 @@
 // Bases that are lists of whole determinants.
+#include <random>
+#include <set>
+
+#include "sbd/basis/subset.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
 namespace {
+
+/// Like a list from selected CI: all pairs of the first `dense` strings, the whole first row and column, and a
+/// `fraction` of the rest.
+Basis core_and_fringe(const Basis& product, int dense, double fraction) {
+  std::mt19937 random(1);
+  std::vector<Index> positions;
+  for (Index i = 0; i < product.size(); ++i) {
+    const auto [alpha, beta] = product[i];
+    const bool drawn = static_cast<double>(random()) < fraction * std::mt19937::max();
+    if (drawn || std::max(alpha, beta) < dense || std::min(alpha, beta) == 0) positions.push_back(i);
+  }
+  return subset(product, positions);
+}
+
+TEST_P(EveryBackend, RanksSolveAListWithACoreAndAFringe) {
+  options.density_matrices = true;
+  options.engine = Engine::factored;
+  const int ranks = world()->size();
+  const Basis basis = core_and_fringe(full_basis(11, 4, 3), 24, 0.004);
+  for (const auto& [kind, irreps] : {std::pair(Orbitals::restricted, 2), std::pair(Orbitals::unrestricted, 1)}) {
+    const Problem problem(random_integrals({11, 1, Character::correlated, kind, irreps}), basis);
+    for (const Grid& grid : {Grid{}, Grid{.beta = ranks}, Grid{.tasks = ranks}}) {
+      options.grid = grid;
+      const Result result = solve(problem.integrals, basis);
+      EXPECT_EQ(result.plan.engine, "factored core, stored fringe");
+      problem.expect_solved_by(result, options.tolerance);
+      if (grid.beta == 0) expect_observables(problem.integrals, basis, result.states.at(0));
+    }
+  }
+}
+
+TEST_P(EveryBackend, AListGivesUpItsCoreAndItsStoredElementsForMemory) {
+  options.engine = Engine::factored;
+  const Problem problem(random_integrals({.orbitals = 10}), core_and_fringe(full_basis(10, 4, 3), 16, 0.01));
+  std::set<std::string> engines;
+  try {
+    while (true) {
+      const Result result = solve(problem.integrals, problem.basis);
+      problem.expect_solved_by(result, options.tolerance);
+      engines.insert(result.plan.engine);
+      options.max_memory = result.plan.total_bytes() * 4 / 5;
+    }
+  } catch (const MemoryError&) {
+    EXPECT_TRUE(engines.contains("factored core, stored fringe"));
+    EXPECT_TRUE(engines.contains("partly stored") || engines.contains("direct"));
+  }
+}
+
+TEST_P(EveryBackend, TheMemoryOfAListDoesNotFollowTheProductOfItsStrings) {
+  const StringList alpha = scattered_strings(24, 6, 5000, 1);
+  const StringList beta = scattered_strings(24, 5, 5000, 2);
+  const Basis basis = Basis::from_determinants(24, alpha.words(), beta.words());
+  const Result result = solve(random_integrals({.orbitals = 24}), basis);
+  EXPECT_TRUE(result.converged());
+  EXPECT_LT(result.counters.peak_bytes, 1000 * basis.size());
+  EXPECT_LT(result.plan.total_bytes(), 1000 * basis.size());
+}
 
 TEST_P(EveryPath, SolvesRandomDeterminantLists) {
   options.density_matrices = true;

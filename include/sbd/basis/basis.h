@@ -45,6 +45,9 @@ class Basis {
     return {static_cast<std::int32_t>(i / beta().size()), static_cast<std::int32_t>(i % beta().size())};
   }
 
+  /// The determinants of a basis that is not a product.
+  [[nodiscard]] std::span<const Determinant> list() const { return data_->list; }
+
   /// Position of a pair of strings, if the basis has it.
   [[nodiscard]] std::optional<Index> find(Determinant determinant) const;
 
