@@ -21,6 +21,7 @@ set(portable_sources
 add_library(sbd STATIC
   ${portable_sources}
   ${PROJECT_BINARY_DIR}/src/build_flags.cpp
+  api/grow.cpp
   api/sbd.cpp
   api/session.cpp
   basis/basis.cpp
@@ -34,6 +35,7 @@ add_library(sbd STATIC
   chemistry/device_integrals.cpp
   chemistry/integrals.cpp
   chemistry/point_group.cpp
+  chemistry/sorted_excitations.cpp
   core/phase.cpp
   hamiltonian/column_table.cpp
   hamiltonian/excitation_list.cpp
@@ -52,6 +54,7 @@ add_library(sbd STATIC
   linalg/team.cpp
   observables/carryover.cpp
   observables/energy_terms.cpp
+  observables/heat_bath.cpp
   observables/measure.cpp
   parallel/communicator.cpp
   parallel/grid.cpp

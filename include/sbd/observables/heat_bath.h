@@ -1,0 +1,46 @@
+// Heat-bath expansion: the determinants that a solved state says are missing from its basis.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "sbd/chemistry/integrals.h"
+#include "sbd/parallel/communicator.h"
+#include "sbd/solver/result.h"
+
+namespace sbd {
+
+class SortedExcitations;
+
+/// The parents are the determinants J with |c_J|^2 > truncation. Their children are the single and double excitations
+/// D with |H_DJ c_J| > cutoff.
+struct HeatBathRule {
+  double cutoff = 1e-4;
+  double truncation = 0;
+};
+
+/// The ranks that solved the states call each method together. They share the parents out, and all get the same list.
+class HeatBath {
+ public:
+  /// The integrals must outlive this. Throws InputError for a negative cutoff or truncation.
+  HeatBath(const Integrals& integrals, const HeatBathRule& rule,
+           std::shared_ptr<const Communicator> communicator = serial_communicator());
+
+  /// The parents and their children, or nothing if there is no parent.
+  [[nodiscard]] std::optional<Basis> expand(const State& state);
+
+  /// The whole basis of the states, and the children of any of them. If these are too many for a list of
+  /// `max_determinants`, those with the largest |H_DJ c_J| are taken.
+  [[nodiscard]] Basis enlarge(std::span<const State> states, Index max_determinants);
+
+ private:
+  [[nodiscard]] std::optional<Basis> select(std::span<const State> states, bool keep_all, Index most_children);
+
+  const Integrals& integrals_;
+  HeatBathRule rule_;
+  std::shared_ptr<const Communicator> communicator_;
+  std::shared_ptr<const SortedExcitations> excitations_;  // Made on first use.
+};
+
+}  // namespace sbd
