@@ -89,7 +89,7 @@ std::vector<RowItem> OppositeSpinSetup::items(int row_panel, int most_links) con
   items.reserve(whole_items_[row_panel].size());
   for (RowItem item : whole_items_[row_panel]) {
     const int count = item.link_count;
-    const Index even_share = count <= most_links ? count : round_up(ceil_div(count, ceil_div(count, most_links)), 8);
+    const Index even_share = std::min<Index>(round_up(ceil_div(count, ceil_div(count, most_links)), 8), most_links);
     for (int done = 0; done < count; done += item.link_count, item.first_link += item.link_count) {
       item.link_count = static_cast<std::int16_t>(std::min<Index>(even_share, count - done));
       items.push_back(item);

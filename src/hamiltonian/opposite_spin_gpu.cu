@@ -126,7 +126,7 @@ __device__ void multiply_needed(const Tables& tables, const Staged<T>& staged, c
 }
 
 /// V[k, slot], with the link's sign. A thread loads one pair's couplings for a whole group at once. Rows past the last
-/// link repeat it, and their results are not used.
+/// link are left as they are, and their results are not used.
 template <class T>
 __device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& batch, const RowLink* links, int count,
                        T* v) {
@@ -152,7 +152,8 @@ __device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& b
     }
 #pragma unroll
     for (int k = 0; k < group_width; ++k) {
-      const RowLink& link = links[min(first + k, count - 1)];
+      if (first + k >= count) break;
+      const RowLink& link = links[first + k];
       v[v_offset(slot, first + k, rows)] =
           gpu::flip_sign(gpu::to_operand<T>(link.pair == own_pair ? own : values[k]), link.sign < 0 ? 0x80000000U : 0);
     }
@@ -162,7 +163,7 @@ __device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& b
 /// What the registers of a multiprocessor allow.
 template <class T, int Groups>
 inline constexpr int most_threads = sizeof(T) == 4 ? 1024
-                                    : Groups <= 4  ? 768
+                                    : Groups <= 5  ? 768
                                                    : 512;
 
 template <class T, int Groups>
@@ -221,8 +222,8 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
   const auto links_from = [&](int order) {
     int found = 0;
 #pragma unroll
-    for (int k = lane; k < Groups * group_width; k += 32) {
-      found += __popc(__ballot_sync(~0U, k < count && links[k].order >= order));
+    for (int first = 0; first < Groups * group_width; first += 32) {
+      found += __popc(__ballot_sync(~0U, first + lane < count && links[first + lane].order >= order));
     }
     return found;
   };
@@ -262,7 +263,7 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
   void add(const Step& step, const T* source, T* target) {
     const Phase phase("opposite spin");
     if constexpr (sizeof(T) == 8) {
-      if (tables_.table_links <= 4 * group_width) return launch<T, 4>(step, source, target);
+      if (tables_.table_links <= 5 * group_width) return launch<T, 5>(step, source, target);
     }
     launch<T, most_groups>(step, source, target);
   }
@@ -287,15 +288,14 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     const LocalPartition& partition = setup_.partition();
     const Index pairs = std::count(setup_.pair_irreps().begin(), setup_.pair_irreps().end(), 0) + 3;
     const Index row = std::min(partition.beta().positions() / partition.irreps(), capacity / 5);
-    const Index groups = ((capacity - row) / pairs - 1) / group_width;
-    return group_width * static_cast<int>(std::clamp<Index>(groups, 2, partition.irreps() > 1 ? 4 : most_groups));
+    const Index links = ((capacity - row) / pairs - 1) / 4 * 4;
+    return static_cast<int>(std::clamp<Index>(links, 16, group_width * (partition.irreps() > 1 ? 5 : most_groups)));
   }
 
   /// In single precision, twice the links take the same memory.
   template <class T>
   [[nodiscard]] int links_for() const {
-    const bool can_double = sizeof(T) == 4 && 2 * tables_.table_links <= most_groups * group_width;
-    return (can_double ? 2 : 1) * tables_.table_links;
+    return std::min((sizeof(T) == 4 && tune("DBL", 1) ? 2 : 1) * tables_.table_links, most_groups * group_width);
   }
 
   Columns upload_columns(Device& device, const ColumnTable& table) const {
@@ -314,6 +314,9 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
       columns.most_pieces = std::max(columns.most_pieces, batch.pieces.size());
       columns.shared_elements = std::max(columns.shared_elements, batch.shared_elements(tables_.table_links));
     }
+    if (getenv("TRACE"))
+      fprintf(stderr, "links %d batches %zu pieces %zu steps %ld indices %zu shared %d\n", tables_.table_links,
+              table.batches.size(), table.pieces.size(), table.steps, table.indices.size(), columns.shared_elements);
     return columns;
   }
 

@@ -71,14 +71,18 @@ void PanelOperator::add_terms(const double* x, double* y) {
   arriving->pack_vector<T>(x, source_wires);
   arriving->send_to_panels<T>(source_wires);
   for (int number = 0; number < steps; ++number) {
-    const Step step = panels_.step(number % rows, number / rows);
+    Step step = panels_.step(number % rows, number / rows);
     if (arriving != nullptr) arriving->fill_panel(x, source_wires, source);
     arriving = rows > 1 && number + 1 < steps ? &panels_.sources[(number + 1) % rows] : nullptr;
     if (arriving != nullptr) arriving->pack_vector<T>(x, source_wires);
     if (distributed) device.mark();
 
-    if (step.row_panel == 0) zero(device, target, step.target.size);
-    for (Terms* term : terms_) term->accumulate(step, source, target);
+    step.overwrite = step.row_panel == 0 && terms_.front()->can_overwrite(step);
+    if (step.row_panel == 0 && !step.overwrite) zero(device, target, step.target.size);
+    for (Terms* term : terms_) {
+      term->accumulate(step, source, target);
+      step.overwrite = false;
+    }
 
     if (distributed) {
       device.run_beside([&] {

@@ -53,6 +53,13 @@ class SameSpin final : public TermsOf<SameSpin> {
     if (!beta_.empty()) add_spin(Spin::beta, step, source, target);
   }
 
+  [[nodiscard]] bool can_overwrite(const Step& step) const override {
+    for (int irrep = 0; irrep < irreps_; ++irrep) {
+      if (step.source.blocks[irrep].size() == 0 && step.target.blocks[irrep].size() > 0) return false;
+    }
+    return alpha_.front().storage() == Storage::dense;
+  }
+
   [[nodiscard]] double multiply_adds(const Step& step) const override {
     Index count = 0;
     for (int irrep = 0; irrep < irreps_; ++irrep) {
@@ -86,8 +93,11 @@ class SameSpin final : public TermsOf<SameSpin> {
       } else if (h.storage() == Storage::sparse) {
         sparse_->add<T>(h.sparse<T>(), {in, 1, stride}, {out, 1, columns}, rows);
       } else if (is_alpha) {
-        products[count++] = {
-            h.dense<T>(), {in, rows, columns, stride}, Transpose::no, {out, to.rows.size(), columns, columns}};
+        products[count++] = {h.dense<T>(),
+                             {in, rows, columns, stride},
+                             Transpose::no,
+                             {out, to.rows.size(), columns, columns},
+                             step.overwrite};
       } else {
         products[count++] = {{in, rows, stride, stride}, h.dense<T>(), Transpose::yes, {out, rows, columns, columns}};
       }

@@ -59,14 +59,14 @@ void multiply_in_row_blocks(Gemm gemm, std::span<const Product<T>> products) {
   const auto narrow = [](Index value) { return static_cast<blasint>(value); };
 #pragma omp parallel for schedule(dynamic)
   for (Index task = 0; task < blocks * std::ssize(products); ++task) {
-    const auto& [a, b, transpose_b, c] = products[task / blocks];
+    const auto& [a, b, transpose_b, c, overwrite] = products[task / blocks];
     const Index height = round_up(ceil_div(c.rows, blocks), 8);
     const Index first = task % blocks * height;
     if (first >= c.rows) continue;
     gemm(CblasRowMajor, CblasNoTrans, transpose_b == Transpose::yes ? CblasTrans : CblasNoTrans,
          narrow(std::min(height, c.rows - first)), narrow(c.columns), narrow(a.columns), T{1},
-         a.data + first * a.stride, narrow(a.stride), b.data, narrow(b.stride), T{1}, c.data + first * c.stride,
-         narrow(c.stride));
+         a.data + first * a.stride, narrow(a.stride), b.data, narrow(b.stride), overwrite ? T{0} : T{1},
+         c.data + first * c.stride, narrow(c.stride));
   }
 }
 

@@ -125,10 +125,11 @@ class GpuDevice final : public Device {
     if (work <= gpu::small_products) return gpu::multiply_small(context_, products);
     const T unit = 1;
     SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_HOST));
-    for (const auto& [a, b, transpose_b, c] : products) {
+    for (const auto& [a, b, transpose_b, c, overwrite] : products) {
+      const T keep = overwrite ? 0 : 1;
       SBD_CHECK_CUBLAS(cublasGemmEx_64(cublas_.get(), transpose_b == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N,
                                        CUBLAS_OP_N, c.columns, c.rows, a.columns, &unit, b.data, type, b.stride, a.data,
-                                       type, a.stride, &unit, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
+                                       type, a.stride, &keep, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
     }
     SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_DEVICE));
   }

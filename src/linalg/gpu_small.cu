@@ -34,7 +34,8 @@ __global__ void small_gemm(const __grid_constant__ std::array<Product<T>, max_pr
   T sum = 0;
 #pragma unroll 16
   for (int k = 0; k < product.a.columns; ++k) sum += row[k] * column[k * step];
-  product.c.data[element / columns * product.c.stride + element % columns] += sum;
+  T& out = product.c.data[element / columns * product.c.stride + element % columns];
+  out = product.overwrite ? sum : out + sum;
 }
 
 }  // namespace

@@ -37,7 +37,12 @@ struct GatherChunk {
 
 /// Keeps a heap of the best so far, which most values fail to enter at the first comparison.
 template <class IndexOf>
-std::vector<Element> smallest_on_host(const std::vector<double>& values, Index count, IndexOf index_of) {
+std::vector<Element> smallest_on_host(Device& device, const double* vector, Index length, Index count,
+                                      IndexOf index_of) {
+  const Buffer<double> pinned(device.pinned_memory(), length);
+  copy(device, vector, length, pinned.data());
+  device.synchronize();
+  const std::span values(pinned.data(), length);
   std::vector<Element> heap;
   for (Index i = 0; i < std::ssize(values); ++i) {
     if (std::ssize(heap) == count) {
@@ -57,7 +62,7 @@ std::vector<Element> smallest_on_host(const std::vector<double>& values, Index c
 // The smallest elements all lie in the chunks with the smallest minima.
 std::vector<Element> smallest_elements(Device& device, const double* vector, Index length, Index count) {
   if (length <= 4 * count * chunk_length) {
-    return smallest_on_host(download(device, vector, length), count, [](Index i) { return i; });
+    return smallest_on_host(device, vector, length, count, [](Index i) { return i; });
   }
   const Buffer<double> minima(device, ceil_div(length, chunk_length));
   for_each(device, minima.size(), ChunkMinimum{vector, length, minima.data()});
@@ -67,7 +72,7 @@ std::vector<Element> smallest_elements(Device& device, const double* vector, Ind
   const Buffer<double> candidates(device, std::ssize(chunks) * chunk_length);
   for_each<chunk_length>(device, std::ssize(chunks),
                          GatherChunk{vector, length, device_chunks.data(), candidates.data()});
-  return smallest_on_host(download(device, candidates), count,
+  return smallest_on_host(device, candidates.data(), candidates.size(), count,
                           [&](Index i) { return chunks[i / chunk_length].index * chunk_length + i % chunk_length; });
 }
 

@@ -46,10 +46,14 @@ struct AddNoise {
 struct GramSchmidtWeights {
   int count;
   double copy_weight;
-  const double* dots;
+  const double* sums;
   double* weights;
+  double* pinned_sums;
 
   SBD_HOST_DEVICE void operator()(Index j) const {
+    pinned_sums[j] = sums[j];
+    if (j > count) return;
+    const double* dots = sums + 2;
     const double square = copy_weight * dots[count];
     double rest = square;
     for (int i = 0; i < count; ++i) rest -= copy_weight * dots[i] * copy_weight * dots[i];
@@ -57,6 +61,12 @@ struct GramSchmidtWeights {
     const double scale = rest > 0 ? 1 / std::sqrt(rest) : 0;
     weights[j] = j < count ? -scale * copy_weight * dots[j] : scale;
   }
+};
+
+struct PassOn {
+  const double* from;
+  double* to;
+  SBD_HOST_DEVICE void operator()(Index i) const { to[i] = from[i]; }
 };
 
 }  // namespace
@@ -71,8 +81,11 @@ void add_noise(Device& device, Index length, const double* diagonal, double ener
   for_each(device, length, AddNoise{diagonal, energy, amplitude, seed, vector});
 }
 
-void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights) {
-  for_each(device, count + 1, GramSchmidtWeights{count, copy_weight, dots, weights});
+void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* sums, double* weights,
+                          double* pinned_sums) {
+  for_each(device, count + 3, GramSchmidtWeights{count, copy_weight, sums, weights, pinned_sums});
 }
+
+void pass_on(Device& device, const double* from, int count, double* to) { for_each(device, count, PassOn{from, to}); }
 
 }  // namespace sbd

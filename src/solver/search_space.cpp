@@ -33,7 +33,7 @@ SearchSpace::SearchSpace(const Team& team, Index most_length, int capacity, bool
       basis_(device_, capacity * most_length),
       images_(device_, capacity * most_length),
       host_mail_(device_.pinned_memory(), Mail::size(capacity)),
-      device_mail_(device_, Mail::size(capacity)),
+      device_mail_(zeros<double>(device_, Mail::size(capacity))),
       weights_(device_, Index{capacity + 1} * capacity),
       projection_(capacity, capacity),
       noise_(capacity) {}
@@ -57,9 +57,9 @@ void SearchSpace::queue_gram_schmidt() {
   const int count = filled();
   device_.dots({basis_.data(), length_, count + 1}, vector(count), mail.dots);
   team_.sum(mail.sums, count + 3);
-  gram_schmidt_weights(device_, count, team_.copy_weight(), mail.dots, weights_.data());
+  gram_schmidt_weights(device_, count, team_.copy_weight(), mail.sums, weights_.data(),
+                       Mail(host_mail_, capacity()).sums);
   device_.combine({basis_.data(), length_, count}, weights_.data(), vector(count));
-  copy(device_, mail.sums, count + 3, Mail(host_mail_, capacity()).sums);
 }
 
 // A pass that keeps half of the squared norm leaves the vector orthogonal to rounding. Two that do not show dependence.
@@ -70,7 +70,6 @@ bool SearchSpace::lost_little() const {
 }
 
 bool SearchSpace::append() {
-  zero(device_, Mail(device_mail_, capacity()).sums, 2);
   queue_gram_schmidt();
   if (filled() == 0) {  // It has only been normalized, so there is nothing to wait for.
     ++pending_;
@@ -100,7 +99,7 @@ SearchSpace::Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, 
   replayer_->run(key(1, size_, pending_), [&] {
     {
       const Phase phase("residual");
-      copy(device_, host.ritz(size_), size_ + 3, mail.ritz(size_));
+      pass_on(device_, host.ritz(size_), size_ + 3, mail.ritz(size_));
       precondition_residual(device_, {basis_.data(), length_, size_}, images_.data(), hamiltonian_->diagonal(),
                             mail.ritz(size_), vector(filled()), mail.sums);
     }
@@ -125,7 +124,7 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
     const Phase phase("project");
     device_.dots(partners, probe, mail.dots);
     team_.sum(mail.dots, partners.count);
-    copy(device_, mail.dots, partners.count, host.dots);
+    pass_on(device_, mail.dots, partners.count, host.dots);
   });
   device_.synchronize();
   for (int i = 0; i < partners.count; ++i) projection_(i, j) = projection_(j, i) = team_.copy_weight() * host.dots[i];

@@ -43,8 +43,9 @@ struct Batch {
   Range sources;  ///< In ColumnTable::indices: the source column of each slot from 1 on, within its irrep.
   Range pairs;    ///< In ColumnTable::indices: the pair of each slot, complemented if r = s.
 
+  /// The last group of 8 links may read past the end of V.
   [[nodiscard]] SBD_HOST_DEVICE int shared_elements(int links) const {
-    return v_offset(static_cast<int>(round_up(pairs.size(), 4)), 0, links) + sources.size() + 1;
+    return v_offset(static_cast<int>(round_up(pairs.size(), 4)), 8, links) + sources.size() + 1;
   }
 };
 

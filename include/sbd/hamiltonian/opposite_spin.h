@@ -47,7 +47,7 @@ class OppositeSpinSetup {
 
   [[nodiscard]] const LocalPartition& partition() const { return partition_; }
 
-  /// The items of a row panel, with at most `most_links` each, which is a multiple of 8.
+  /// The items of a row panel, with at most `most_links` each. Long runs are cut evenly, at multiples of 8.
   [[nodiscard]] std::vector<RowItem> items(int row_panel, int most_links) const;
 
   /// What the items refer to, in the device's pinned memory.

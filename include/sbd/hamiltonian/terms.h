@@ -12,6 +12,7 @@ struct Step {
   int column_panel = 0;
   Panel source;
   Panel target;
+  bool overwrite = false;  ///< The target is to be taken as zero. Only for terms that can_overwrite().
 };
 
 /// The off-diagonal part of an operator on a product basis. It knows nothing of ranks or of how vectors are stored.
@@ -23,6 +24,8 @@ class Terms {
   /// which S + flip S^T, summed over all steps, is the product. It allocates nothing, and only queues work.
   virtual void accumulate(const Step& step, const double* source, double* target) = 0;
   virtual void accumulate(const Step& step, const float* source, float* target) = 0;
+
+  [[nodiscard]] virtual bool can_overwrite(const Step& /*step*/) const { return false; }
 
   [[nodiscard]] virtual double multiply_adds(const Step& step) const = 0;
 };

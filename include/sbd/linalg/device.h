@@ -39,6 +39,7 @@ struct Product {
   Matrix<const T> b;
   Transpose transpose_b;
   Matrix<T> c;
+  bool overwrite = false;  ///< Take c to be zero.
 
   [[nodiscard]] Index multiply_adds() const { return c.rows * c.columns * a.columns; }
 };
@@ -69,7 +70,7 @@ class Device {
 
   [[nodiscard]] virtual const std::shared_ptr<MemoryPool>& memory() const = 0;
 
-  /// Host memory that copy() reads and writes in queue order, without waiting.
+  /// Host memory that copy() and kernels read and write in queue order, without waiting.
   [[nodiscard]] virtual const std::shared_ptr<MemoryPool>& pinned_memory() const = 0;
 
   /// Bytes that could be allocated now, by all the ranks that share this memory together.

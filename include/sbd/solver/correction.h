@@ -18,7 +18,12 @@ void precondition_residual(Device& device, const Vectors& basis, const double* i
 void add_noise(Device& device, Index length, const double* diagonal, double energy, double amplitude, Index seed,
                double* vector);
 
-/// Given dots = (V^T t, t.t) / copy_weight, writes the weights of V and t that make (t - V V^T t) a unit vector.
-void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* dots, double* weights);
+/// Given sums = (two sums of a residual, V^T t, t.t) / copy_weight, writes the weights of V and t that make
+/// t - V V^T t a unit vector. It passes `sums` on to `pinned_sums`, in pinned memory.
+void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* sums, double* weights,
+                          double* pinned_sums);
+
+/// Copies a few numbers to or from pinned memory. A kernel does that with less delay than a copy engine.
+void pass_on(Device& device, const double* from, int count, double* to);
 
 }  // namespace sbd
