@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "sbd/core/error.h"
 #include "sbd/flags/debug.h"
@@ -145,7 +144,7 @@ void Session::choose_graphs() {
                          : build::debug                ? "a debug build waits for every kernel"
                          : !build::use_thrust_nosync   ? "Thrust waits for every kernel"
                                                        : nullptr;
-  plan_.graphs = obstacle == nullptr && getenv("NOGRAPH") == nullptr;
+  plan_.graphs = obstacle == nullptr;
   if (obstacle != nullptr) notify(options_.callbacks.on_note, fmt::format("CUDA Graphs are off: {}", obstacle));
 }
 

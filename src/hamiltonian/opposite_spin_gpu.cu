@@ -1,6 +1,5 @@
 // The opposite-spin term on tensor cores. A block takes one item and one batch, and a warp one piece at a time.
 #include <algorithm>
-#include <cstdlib>
 #include <type_traits>
 
 #include "sbd/core/phase.h"
@@ -13,8 +12,7 @@ namespace {
 
 constexpr int group_width = 8;  // Links per tensor-core product.
 constexpr int most_groups = 8;
-
-int tune(const char* name, int value) { return getenv(name) ? atoi(getenv(name)) : value; }
+constexpr unsigned sign_bit = 0x80000000U;
 
 struct Tables {
   Step step;
@@ -91,10 +89,13 @@ __device__ void multiply_piece(const Tables& tables, const Staged<T>& staged, co
     pairs += 8;
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
-      multiply_step(staged, next_slots[i], next_pairs[i], sums);
-      if (left <= 2 + i) continue;
-      next_slots[i] = __ldg(slots + 32 * i);
-      next_pairs[i] = __ldg(pairs + 4 * i);
+      const uint2 these_slots = next_slots[i];
+      const unsigned these_pairs = next_pairs[i];
+      if (left > 2 + i) {
+        next_slots[i] = gpu::load_now(slots + 32 * i);
+        next_pairs[i] = gpu::load_now(pairs + 4 * i);
+      }
+      multiply_step(staged, these_slots, these_pairs, sums);
     }
   }
   if (left == 1) multiply_step(staged, next_slots[0], next_pairs[0], sums);
@@ -125,37 +126,50 @@ __device__ void multiply_needed(const Tables& tables, const Staged<T>& staged, c
   multiply_piece<Groups>(tables, staged, piece, needed);
 }
 
-/// V[k, slot], with the link's sign. A thread loads one pair's couplings for a whole group at once. Rows past the last
-/// link are left as they are, and their results are not used.
+/// The terms of an item's own link: pair_index(p, p), complemented where d_pp is negative.
+struct OwnTerms {
+  int count;
+  int codes[max_orbitals];
+};
+
+__device__ double own_coupling(const IntegralsView& integrals, const OwnTerms& terms, int pair) {
+  double sum = 0;
+#pragma unroll 4
+  for (int i = 0; i < terms.count; ++i) {
+    const int code = terms.codes[i];
+    sum += gpu::flip_sign(integrals.opposite_spin(max(code, ~code), pair), code & sign_bit);
+  }
+  return sum;
+}
+
+/// V[k, slot], with the link's sign. A thread keeps to one pair, and loads a group's couplings at once. Rows past the
+/// last link are left as they are, and their results are not used.
 template <class T>
-__device__ void fill_v(const Tables& tables, const RowItem& item, const Batch& batch, const RowLink* links, int count,
+__device__ void fill_v(const Tables& tables, const Batch& batch, const RowLink* links, int count, const OwnTerms& terms,
                        T* v) {
   const int rows = tables.doubled ? 2 * tables.table_links + 1 : tables.table_links;
   const int slots = batch.pairs.size();
-  for (int task = threadIdx.x; task < slots * static_cast<int>(ceil_div(count, group_width)); task += blockDim.x) {
+  const int threads_per_slot = max(static_cast<int>(blockDim.x) / slots, 1);
+  for (int task = threadIdx.x; task < slots * threads_per_slot; task += blockDim.x) {
     const int slot = task % slots;
-    const int first = task / slots * group_width;
     const int code = tables.indices[batch.pairs.begin + slot];
-    double values[group_width];
-    bool has_own = false;
+    for (int first = task / slots * group_width; first < count; first += threads_per_slot * group_width) {
+      double values[group_width];
+      bool has_own = false;
 #pragma unroll
-    for (int k = 0; k < group_width; ++k) {
-      const int pair = links[min(first + k, count - 1)].pair;
-      values[k] = tables.integrals.opposite_spin(max(pair, 0), max(code, ~code));
-      has_own |= pair == own_pair;
-    }
-    double own = 0;
-    if (has_own && code >= 0) {
-      for_each_difference(tables.alpha_strings[item.source], tables.alpha_reference.data(), [&](int p, int sign) {
-        own += sign * tables.integrals.opposite_spin(pair_index(p, p), code);
-      });
-    }
+      for (int k = 0; k < group_width; ++k) {
+        const int pair = links[min(first + k, count - 1)].pair;
+        values[k] = tables.integrals.opposite_spin(max(pair, 0), max(code, ~code));
+        has_own |= pair == own_pair;
+      }
+      const double own = has_own && code >= 0 ? own_coupling(tables.integrals, terms, code) : 0;
 #pragma unroll
-    for (int k = 0; k < group_width; ++k) {
-      if (first + k >= count) break;
-      const RowLink& link = links[first + k];
-      v[v_offset(slot, first + k, rows)] =
-          gpu::flip_sign(gpu::to_operand<T>(link.pair == own_pair ? own : values[k]), link.sign < 0 ? 0x80000000U : 0);
+      for (int k = 0; k < group_width; ++k) {
+        if (first + k >= count) break;
+        const RowLink& link = links[first + k];
+        v[v_offset(slot, first + k, rows)] =
+            gpu::flip_sign(gpu::to_operand<T>(link.pair == own_pair ? own : values[k]), link.sign & sign_bit);
+      }
     }
   }
 }
@@ -172,6 +186,7 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
   extern __shared__ __align__(16) unsigned char shared[];
   __shared__ RowLink links[most_groups * group_width];
   __shared__ T* target_rows[most_groups * group_width];
+  __shared__ OwnTerms own_terms;
   __shared__ int next_piece;
 
   const RowItem item = tables.items[blockIdx.x];
@@ -188,6 +203,13 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
     links[threadIdx.x] = link;
     target_rows[threadIdx.x] = target + tables.step.target.blocks[item.target_irrep].at(link.target, 0);
     is_needed = link.order >= order_of(tables.pieces[batch.pieces.begin]);
+  }
+  if (threadIdx.x == blockDim.x - 1) {
+    int terms = 0;
+    for_each_difference(tables.alpha_strings[item.source], tables.alpha_reference.data(), [&](int p, int sign) {
+      own_terms.codes[terms++] = sign > 0 ? pair_index(p, p) : ~pair_index(p, p);
+    });
+    own_terms.count = terms;
   }
   const int count = __syncthreads_count(is_needed);
   if (count == 0) return;
@@ -213,7 +235,7 @@ __global__ void __launch_bounds__(most_threads<T, Groups>)
     has_amplitude |= amplitude != 0;
   }
   if (!__syncthreads_or(has_amplitude)) return;  // The first vectors of a solve are mostly zero.
-  fill_v(tables, item, batch, links, count, v);
+  fill_v(tables, batch, links, count, own_terms, v);
   __syncthreads();
 
   const Staged<T> staged{gpu::shared_address(amplitudes), gpu::shared_address(v + v_offset(0, threadIdx.x % 32 / 4, 0)),
@@ -245,10 +267,10 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     tables_.alpha_strings = partition.view(Spin::alpha).strings;
     tables_.alpha_reference = partition.alpha().reference();
 
-    constexpr int static_bytes = most_groups * group_width * (sizeof(RowLink) + sizeof(Index)) + 16;
+    constexpr int static_bytes = most_groups * group_width * (sizeof(RowLink) + sizeof(Index)) + sizeof(OwnTerms) + 32;
     dynamic_bytes_ = static_cast<int>(context_.properties().sharedMemPerBlockOptin) - static_bytes;
     const int capacity = std::min(dynamic_bytes_ / int{sizeof(double)}, 0x7fff);
-    const int links = tables_.table_links = tune("LINKS", choose_links(capacity));
+    const int links = tables_.table_links = choose_links(capacity);
     for (int panel = 0; panel < partition.panels().rows; ++panel) {
       fp64_items_.push_back(upload(factors.device, setup_.items(panel, links)));
       if (factors.mixed) single_items_.push_back(upload(factors.device, setup_.items(panel, links_for<float>())));
@@ -283,11 +305,14 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     int shared_elements = 0;
   };
 
-  /// More links per item share each gather of D, but leave less room for the source row, and so make more batches.
+  /// More links per item share each gather of D. But the sources of a few tiles lie all over a row, so each further
+  /// batch loads much of it again: the whole row comes first.
   [[nodiscard]] int choose_links(int capacity) const {
     const LocalPartition& partition = setup_.partition();
     const Index pairs = std::count(setup_.pair_irreps().begin(), setup_.pair_irreps().end(), 0) + 3;
-    const Index row = std::min(partition.beta().positions() / partition.irreps(), capacity / 5);
+    int row = 0;
+    for (int irrep = 0; irrep < partition.irreps(); ++irrep)
+      row = std::max(row, partition.beta().strings_in(irrep) + 64);
     const Index links = ((capacity - row) / pairs - 1) / 4 * 4;
     return static_cast<int>(std::clamp<Index>(links, 16, group_width * (partition.irreps() > 1 ? 5 : most_groups)));
   }
@@ -295,7 +320,7 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
   /// In single precision, twice the links take the same memory.
   template <class T>
   [[nodiscard]] int links_for() const {
-    return std::min((sizeof(T) == 4 && tune("DBL", 1) ? 2 : 1) * tables_.table_links, most_groups * group_width);
+    return std::min((sizeof(T) == 4 ? 2 : 1) * tables_.table_links, most_groups * group_width);
   }
 
   Columns upload_columns(Device& device, const ColumnTable& table) const {
@@ -314,9 +339,6 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
       columns.most_pieces = std::max(columns.most_pieces, batch.pieces.size());
       columns.shared_elements = std::max(columns.shared_elements, batch.shared_elements(tables_.table_links));
     }
-    if (getenv("TRACE"))
-      fprintf(stderr, "links %d batches %zu pieces %zu steps %ld indices %zu shared %d\n", tables_.table_links,
-              table.batches.size(), table.pieces.size(), table.steps, table.indices.size(), columns.shared_elements);
     return columns;
   }
 
@@ -338,9 +360,9 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
 
     // As many blocks as fit share a multiprocessor's threads, so that one computes while another loads.
     const int bytes = columns.shared_elements * sizeof(double);
-    const int resident = std::clamp(dynamic_bytes_ / (bytes + 2560), 1, 8);
+    const int resident = std::clamp(dynamic_bytes_ / (bytes + 4096), 1, 8);
     const int warps = std::min(most_threads<T, Groups> / 32 / resident, columns.most_pieces);
-    const int threads = tune(sizeof(T) == 4 ? "T32" : "T64", 32 * std::max(warps, 4));
+    const int threads = 32 * std::max(warps, 4);
     const auto kernel = opposite_spin<T, Groups>;
     SBD_CHECK_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic_bytes_));
     constexpr int most_grid_rows = 65535;

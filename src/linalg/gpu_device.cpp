@@ -77,7 +77,7 @@ class GpuDevice final : public Device {
     return (gpu.pciDomainID * 256 + gpu.pciBusID) * 32 + gpu.pciDeviceID;
   }
 
-  [[nodiscard]] double single_precision_error() const override { return 1.8e-4; }  // Measured. TF32 keeps 11 bits.
+  [[nodiscard]] double single_precision_error() const override { return 2.4e-4; }  // Measured. TF32 keeps 11 bits.
 
   void copy(void* to, const void* from, Index bytes) override {
     if (bytes > 0) SBD_CHECK_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, context_.stream()));

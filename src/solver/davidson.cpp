@@ -6,32 +6,18 @@
 #include "sbd/core/phase.h"
 
 namespace sbd {
-namespace {
-
-/// How far the eigenvalue behind a Ritz pair may yet lie below it. The pair has `fallen` since its `first` residual.
-///
-/// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below. Perturbation theory gives a
-/// tighter estimate, but counts only while the correction is small and the fall is within what it first predicted. Then
-/// it is twice the gain, with the whole first gain as a margin for the states that the screen has misplaced.
-double possible_fall(const SearchSpace::Residual& now, const SearchSpace::Residual& first, double fallen,
-                     double least_overlap) {
-  constexpr double small_admixture = 0.1;
-  constexpr double least_margin = 0.1;  // Hartree.
-  const double bound = now.norm / least_overlap;
-  if (least_overlap < Davidson::usual_overlap || now.admixture > small_admixture || fallen > first.gain) return bound;
-  return std::min(bound, 2 * now.gain + std::max(first.gain, least_margin));
-}
-
-}  // namespace
 
 Davidson::Davidson(SearchSpace& space, Settings settings) : space_(space), settings_(std::move(settings)) {
-  // Nearly all of a result is its start vector. An exact image of that cuts the noise to a fraction; if the tolerance
-  // is just that far below it, this spares a refresh. A sector with rivals will likely be dismissed before it needs
-  // one.
+  space_.multiply_pending(accuracy_for(1));
+}
+
+// A result is mostly its start vector and the first correction, and so is its noise. If the tolerance is within reach
+// of what the rest adds, exact images of those spare a refresh. A sector with rivals will likely be dismissed before
+// then.
+Accuracy Davidson::accuracy_for(double weight) const {
   const double noise = space_.single_precision_error();
-  const bool spares_refresh =
-      settings_.rivals.empty() && noise > settings_.tolerance && noise < 5 * settings_.tolerance;
-  space_.multiply_pending(spares_refresh ? Accuracy::fp64 : settings_.accuracy);
+  const bool within_reach = settings_.rivals.empty() && expansions_ < 2 && noise < 5 * settings_.tolerance;
+  return within_reach && weight * noise > 0.7 * settings_.tolerance ? Accuracy::fp64 : settings_.accuracy;
 }
 
 void Davidson::examine(bool expose) {
@@ -48,8 +34,9 @@ void Davidson::advance() {
     space_.refresh(refreshed_);
   } else {
     refreshed_ = 0;
+    ++expansions_;
     previous_ = ritz_.vectors.leftCols(followed());
-    space_.multiply_pending(settings_.accuracy);
+    space_.multiply_pending(accuracy_for(largest_correction_));
   }
 }
 
@@ -95,6 +82,20 @@ void Davidson::restart() {
   ritz_.vectors = Eigen::MatrixXd::Identity(count, ritz_count);
 }
 
+// An eigenstate with weight w in the Ritz vector lies at most |r| sqrt((1 - w) / w) below it. Perturbation theory gives
+// a tighter estimate, but counts only while the correction is small and the root has fallen no further than it first
+// predicted. Then it is twice the gain, plus a margin for the states that the screen has misplaced: the whole first
+// gain, and less with every step that bears the theory out.
+double Davidson::possible_fall(int root, const SearchSpace::Residual& now) const {
+  constexpr double small_admixture = 0.1;
+  constexpr double least_margin = 0.1;  // Hartree.
+  const double bound = now.norm / settings_.least_overlap;
+  const Start& start = starts_[root];
+  const bool perturbative = now.admixture <= small_admixture && start.value - ritz_.values[root] <= start.gain;
+  if (!perturbative || settings_.least_overlap < usual_overlap) return bound;
+  return std::min(bound, 2 * now.gain + std::max(start.gain / std::max(expansions_, 1), least_margin));
+}
+
 void Davidson::measure_roots() {
   std::vector<double> values = settings_.rivals;
   values.insert(values.end(), ritz_.values.begin(), ritz_.values.begin() + followed());
@@ -103,19 +104,15 @@ void Davidson::measure_roots() {
 
   roots_.clear();
   live_ = 0;
+  largest_correction_ = 0;
   for (int j = 0; j < followed(); ++j) {
     const double value = ritz_.values[j];
     const double noise = space_.noise(ritz_.vectors.col(j));
     const SearchSpace::Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value);
-    if (j == std::ssize(firsts_)) firsts_.emplace_back(value, residual);
-    const auto& [first_value, first_residual] = firsts_[j];
-    const bool dismissed =
-        value - possible_fall(residual, first_residual, first_value - value, settings_.least_overlap) - 4 * noise >
-        ceiling;
+    if (j == std::ssize(starts_)) starts_.push_back({value, residual.gain});
+    const bool dismissed = value - possible_fall(j, residual) - 4 * noise > ceiling;
+    largest_correction_ = std::max(largest_correction_, std::sqrt(residual.admixture));
     roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
-    if (getenv("TRACE"))
-      fprintf(stderr, "%d theta %.6f r %.3e noise %.2e gain %.3f adm %.3f ceil %.4f\n", refreshed_, value,
-              residual.norm, noise, residual.gain, residual.admixture, ceiling);
     if (dismissed) continue;
     live_ = j + 1;
     if (!is_small(roots_.back())) space_.append_correction();

@@ -35,6 +35,18 @@ __device__ T load_shared(unsigned address) {
   return value;
 }
 
+/// Reads a table at this point of the program. The compiler would move a plain load down to its first use.
+__device__ inline unsigned load_now(const unsigned* address) {
+  unsigned value;
+  asm volatile("ld.global.nc.u32 %0, [%1];" : "=r"(value) : "l"(address));
+  return value;
+}
+__device__ inline uint2 load_now(const uint2* address) {
+  uint2 value;
+  asm volatile("ld.global.nc.v2.u32 {%0,%1}, [%2];" : "=r"(value.x), "=r"(value.y) : "l"(address));
+  return value;
+}
+
 /// The address for load_shared(), held in a register: the compiler would work it out anew at every use.
 __device__ inline unsigned shared_address(const void* pointer) {
   return __shfl_sync(~0U, static_cast<unsigned>(__cvta_generic_to_shared(pointer)), threadIdx.x % 32);

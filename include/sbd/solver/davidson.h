@@ -56,9 +56,17 @@ class Davidson {
  private:
   enum class Next : std::uint8_t { expand, refresh, converged, stalled };
 
+  /// How a root first looked.
+  struct Start {
+    double value;
+    double gain;
+  };
+
+  [[nodiscard]] Accuracy accuracy_for(double weight) const;
   [[nodiscard]] Spectrum ritz_pairs() const;
   void restart();
   void measure_roots();
+  [[nodiscard]] double possible_fall(int root, const SearchSpace::Residual& now) const;
   [[nodiscard]] bool leaves_room(double noise) const;
   [[nodiscard]] bool is_small(const Root& root) const;
   [[nodiscard]] Next decide();
@@ -69,10 +77,12 @@ class Davidson {
   Spectrum ritz_;
   Eigen::MatrixXd previous_;  // The last step's Ritz vectors, in today's basis.
   std::vector<Root> roots_;
-  std::vector<std::pair<double, SearchSpace::Residual>> firsts_;  // Each root's first value and residual.
+  std::vector<Start> starts_;
   Next next_ = Next::expand;
   int live_ = 0;       // The roots up to the last that is not dismissed.
   int refreshed_ = 0;  // The leading vectors whose images the last step made exact.
+  int expansions_ = 0;
+  double largest_correction_ = 0;  // In norm, among the pending ones.
   int idle_steps_ = 0;
   double best_residual_ = std::numeric_limits<double>::infinity();
   double best_trace_ = std::numeric_limits<double>::infinity();
