@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <numeric>
-#include <string_view>
-#include <unordered_map>
 
 #include "sbd/core/error.h"
+#include "sbd/core/word_set.h"
 
 namespace sbd {
 namespace {
@@ -21,21 +20,16 @@ struct IndexedStrings {
 IndexedStrings index_strings(int orbitals, std::span<const Word> strings) {
   const std::size_t words = std::max(words_for(orbitals), 1);
   if (strings.size() % words != 0) throw InputError("a determinant list ends within a string");
-  std::unordered_map<std::string_view, std::int32_t> numbers;
-  std::vector<Word> distinct;
+  WordSet distinct(static_cast<int>(words));
   std::vector<std::int32_t> positions(strings.size() / words);
   for (std::size_t k = 0; k < positions.size(); ++k) {
-    const auto string = strings.subspan(k * words, words);
-    const std::string_view bytes(reinterpret_cast<const char*>(string.data()), string.size_bytes());
-    const auto [entry, is_new] = numbers.try_emplace(bytes, numbers.size());
-    if (is_new) distinct.insert(distinct.end(), string.begin(), string.end());
-    positions[k] = entry->second;
+    positions[k] = static_cast<std::int32_t>(distinct.insert(&strings[k * words]));
   }
 
-  StringList list(orbitals, distinct);
-  std::vector<std::int32_t> position_of(numbers.size());
+  StringList list(orbitals, distinct.words());
+  std::vector<std::int32_t> position_of(distinct.size());
   for (std::size_t number = 0; number < position_of.size(); ++number) {
-    position_of[number] = static_cast<std::int32_t>(*list.find({&distinct[number * words], words}));
+    position_of[number] = static_cast<std::int32_t>(*list.find(distinct[number]));
   }
   for (std::int32_t& position : positions) position = position_of[position];
   return {std::move(list), std::move(positions)};
