@@ -17,6 +17,7 @@ target_link_libraries(sbd_program PUBLIC
 
 add_executable(fastsbd
   fastsbd/command_line.cpp
+  fastsbd/growth.cpp
   fastsbd/json_report.cpp
   fastsbd/main.cpp
   fastsbd/outputs.cpp

@@ -17,6 +17,8 @@ constexpr const char* examples = R"(Examples:
     fastsbd --fcidump h2o.fcidump --full_ci --roots 3 --spin_square 0 --rdm 1 --output states.h5
   Measured bitstrings, and the strings to carry into the next round:
     fastsbd --fcidump n2.fcidump --samples counts.json --carryover_type 1 --carryover_adetfile next.txt
+  Selected CI from one determinant:
+    fastsbd --fcidump h2o.fcidump --grow --heatbath_cutoff 1e-5 --max_determinants 1000000
   A long job that saves every ten minutes, and its continuation:
     mpirun -np 8 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --checkpoint_interval 600
     mpirun -np 4 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --restart big.h5
@@ -128,11 +130,24 @@ void add_output_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
       ->type_name("PREFIX");
 }
 
+void add_heat_bath_flags(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Heat-bath expansion, for --grow and for carryover types 2 and 3 of a list");
+  Growth& growth = settings.growth;
+  app.add_flag("--grow", settings.grow, "Solve and expand until the list stops growing [from one determinant]");
+  app.add_option("--max_determinants", growth.max_determinants, "... or has this size")
+      ->check(within(1))
+      ->needs("--grow");
+  app.add_option("--heatbath_cutoff", growth.rule.cutoff, "Add the excitations with |H c| above this")
+      ->check(within(0))
+      ->capture_default_str();
+  app.add_option("--heatbath_truncation", growth.rule.truncation, "Excite the determinants with |c|^2 above this")
+      ->check(within(0))
+      ->capture_default_str();
+}
+
 void add_unlisted_flags(CLI::App& app) {
   app.option_defaults()->group("");
   for (const IdleFlag& flag : idle_flags) app.add_option(flag.name)->expected(0, 1);
-  app.add_flag("--grow");
-  app.add_option("--max_determinants");
 }
 
 io::Electrons parse_electrons(const std::string& text) {
@@ -143,7 +158,7 @@ io::Electrons parse_electrons(const std::string& text) {
   throw InputError(fmt::format("--nelec: '{}' is not two counts, such as 5,4", text));
 }
 
-void settle_basis(const RawFlags& raw, io::BasisRequest& basis) {
+void settle_basis(const RawFlags& raw, bool grow, io::BasisRequest& basis) {
   for (const std::string& name : CLI::detail::split(raw.determinant_files, ',')) {
     if (!name.empty()) basis.determinant_files.emplace_back(name);
   }
@@ -152,7 +167,8 @@ void settle_basis(const RawFlags& raw, io::BasisRequest& basis) {
   if (!raw.alpha_file.empty()) {
     basis.alpha = raw.alpha_file;
   } else if (!basis.full_ci && !basis.samples && basis.determinant_files.empty()) {
-    basis.alpha = "alphadets.txt";
+    basis.lowest_determinant = grow;
+    if (!grow) basis.alpha = "alphadets.txt";
   }
   if (raw.separate_spins) basis.sample_options.basis = io::SampleBasis::separate;
   if (raw.list_basis) basis.sample_options.basis = io::SampleBasis::determinants;
@@ -166,10 +182,6 @@ void check_combination(const CLI::App& app, const Settings& settings, bool list)
       if (app.count(flag) > 0) throw InputError(fmt::format("{} {}", flag, reason));
     }
   };
-  refuse({"--grow", "--max_determinants"}, "needs heat-bath expansion, which this version does not have");
-  if (list && settings.carryover.type > CarryoverType::heaviest) {
-    refuse({"--carryover_type"}, "2 and 3 of a list need heat-bath expansion, which this version does not have");
-  }
   if (list) {
     refuse({"--carryover_adetfile", "--carryover_bdetfile", "--dump_matrix_form_wf", "--prefect"},
            "needs a product basis; for a list of determinants, see --carryovername and --output");
@@ -194,15 +206,16 @@ std::optional<Settings> read_command_line(const Job& job) {
   add_start_flags(app, settings);
   add_limit_flags(app, settings, raw);
   add_output_flags(app, settings, raw);
+  add_heat_bath_flags(app, settings);
   add_unlisted_flags(app);
   if (!parse_command_line(app, job)) return std::nullopt;
 
-  settle_basis(raw, settings.basis);
+  settle_basis(raw, settings.grow, settings.basis);
   settings.options.density_matrices = raw.rdm != 0;
   if (app.count("--iteration") + app.count("--block") > 0) {
     settings.options.max_products = Index{raw.cycles} * settings.steps_per_cycle;
   }
-  const bool list = raw.list_basis || !settings.basis.determinant_files.empty();
+  const bool list = settings.grow || raw.list_basis || !settings.basis.determinant_files.empty();
   check_combination(app, settings, list);
 
   for (const auto& [name, reason] : idle_flags) {
@@ -210,6 +223,12 @@ std::optional<Settings> read_command_line(const Job& job) {
   }
   if (list && app.count("--carryover_threshold") > 0) {
     job.console.note("--carryover_threshold has no effect: a list of determinants is cut by --carryover_ratio");
+  }
+  const bool expands = settings.grow || (list && settings.carryover.type > CarryoverType::heaviest);
+  for (const char* flag : {"--heatbath_cutoff", "--heatbath_truncation"}) {
+    if (expands || app.count(flag) == 0) continue;
+    job.console.note(
+        fmt::format("{} has no effect: it is for --grow, and for carryover types 2 and 3 of a list", flag));
   }
   for (const CLI::Option* option : app.get_options()) {
     if (option->count() == 0) continue;

@@ -12,7 +12,6 @@ struct IdleFlag {
 
 inline constexpr const char* tunes_sbd = "it tunes SBD's own kernels";
 inline constexpr const char* deals_determinants = "determinants are dealt to the ranks automatically";
-inline constexpr const char* tunes_heat_bath = "it belongs to heat-bath expansion";
 
 inline constexpr std::array idle_flags = {
     IdleFlag{"--method", "the method is always Davidson's"},
@@ -34,8 +33,6 @@ inline constexpr std::array idle_flags = {
     IdleFlag{"--determinant_grid_a", deals_determinants},
     IdleFlag{"--determinant_grid_b", deals_determinants},
     IdleFlag{"--determinant_distribution", deals_determinants},
-    IdleFlag{"--heatbath_cutoff", tunes_heat_bath},
-    IdleFlag{"--heatbath_truncation", tunes_heat_bath},
     IdleFlag{"--heatbath_batch_size", tunes_sbd},
 };
 

@@ -8,6 +8,7 @@
 
 #include "common/plan_report.h"
 #include "common/shared_problem.h"
+#include "fastsbd/growth.h"
 #include "fastsbd/json_report.h"
 #include "fastsbd/outputs.h"
 #include "fastsbd/sbd_lines.h"
@@ -100,13 +101,14 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   options.max_seconds = std::max(options.max_seconds - reading.max_seconds, 0.0);
   options.callbacks = make_callbacks(job, settings, lines);
 
-  Result result = solve(problem.integrals, problem.basis, options, job.communicator);
+  Result result = settings.grow ? grow_and_report(job, settings, problem, options)
+                                : solve(problem.integrals, problem.basis, options, job.communicator);
   if (options.timings) result.timings.insert(result.timings.begin(), reading);
 
   // Printing comes first, so that a failure to write does not take the energies with it.
   const Stopwatch since_solve;
   job.console.begin_phase("writing");
-  const Carryover carryover = select_carryover(settings.carryover, result.states.front());
+  const Carryover carryover = select_carryover(settings, problem.integrals, result.states.front(), job.communicator);
   print_states(job.console, result);
   print_timings(job.console, result.timings);
   lines.print_result(result, problem.integrals, carryover);
@@ -114,7 +116,8 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   save_states(settings, result.states, communicator);
   write_observables(settings, result.states.front(), carryover, communicator);
   const ProgramSeconds seconds{reading.max_seconds, since_solve.seconds(), since_start.seconds()};
-  if (!settings.outputs.json.empty()) write_result_json(job, settings.outputs.json, problem.basis, result, seconds);
+  if (!settings.outputs.json.empty())
+    write_result_json(job, settings.outputs.json, result.states.front().amplitudes->basis(), result, seconds);
   return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include <set>
 
 #include "sbd/core/phase.h"
@@ -27,7 +28,7 @@ std::vector<fs::path> output_paths(const Settings& settings, const Basis& basis)
   std::vector<fs::path> paths{outputs.json, outputs.state_file, outputs.matrix_dump, outputs.alpha_carryover};
   if (outputs.beta_carryover != outputs.alpha_carryover) paths.emplace_back(outputs.beta_carryover);
   if (!outputs.checkpoint_prefix.empty()) {
-    paths.push_back(io::sbd_checkpoint_files(outputs.checkpoint_prefix, basis.is_product())[0]);
+    paths.push_back(io::sbd_checkpoint_files(outputs.checkpoint_prefix, basis.is_product() && !settings.grow)[0]);
   }
   if (!outputs.list_carryover_prefix.empty()) paths.push_back(io::determinant_files(outputs.list_carryover_prefix)[0]);
   if (settings.options.density_matrices) paths.insert(paths.end(), {one_particle_file, two_particle_file});
@@ -55,7 +56,9 @@ void check_inputs_survive(const Settings& settings) {
 
 }  // namespace
 
-Carryover select_carryover(const CarryoverRule& rule, const State& state) {
+Carryover select_carryover(const Settings& settings, const Integrals& integrals, const State& state,
+                           const std::shared_ptr<const Communicator>& communicator) {
+  const CarryoverRule& rule = settings.carryover;
   const Basis& basis = state.amplitudes->basis();
   Carryover carryover;
   if (basis.is_product()) {
@@ -63,6 +66,11 @@ Carryover select_carryover(const CarryoverRule& rule, const State& state) {
     if (rule.type == CarryoverType::peaks_and_singles) {
       carryover.peak_weight = weight_above(*state.amplitudes, rule.threshold);
     }
+  } else if (rule.type > CarryoverType::heaviest) {
+    const std::optional<Basis> expanded = HeatBath(integrals, settings.growth.rule, communicator).expand(state);
+    std::vector<Index> all(expanded ? expanded->size() : 0);
+    std::iota(all.begin(), all.end(), 0);
+    carryover.determinants.emplace(expanded.value_or(basis), all);
   } else {
     const double count = rule.type == CarryoverType::none ? 0 : rule.ratio * static_cast<double>(basis.size());
     carryover.determinants.emplace(basis, heaviest_determinants(*state.amplitudes, static_cast<Index>(count)));

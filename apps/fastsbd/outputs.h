@@ -17,7 +17,8 @@ struct Carryover {
   std::optional<io::InterleavedList> determinants;  ///< Of a list.
 };
 
-Carryover select_carryover(const CarryoverRule& rule, const State& state);
+Carryover select_carryover(const Settings& settings, const Integrals& integrals, const State& state,
+                           const std::shared_ptr<const Communicator>& communicator);
 
 /// Throws InputError if a file that the run would write, the JSON included, cannot be written or is an input.
 void check_outputs(const Settings& settings, const Basis& basis, const Communicator& communicator);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/launch.h"
+#include "sbd/grow.h"
 #include "sbd/io/problem.h"
 #include "sbd/observables/carryover.h"
 #include "sbd/solver/options.h"
@@ -43,6 +44,8 @@ struct Settings {
   Options options;
   StartSettings start;
   CarryoverRule carryover;
+  Growth growth;  ///< Its rule also serves the carryover of a list.
+  bool grow = false;
   OutputSettings outputs;
   int steps_per_cycle = 10;
   bool dry_run = false;

@@ -71,6 +71,15 @@ Basis full_ci_basis(int orbitals, Electrons electrons) {
   return electrons.alpha == electrons.beta ? Basis(alpha) : Basis(alpha, StringList::all(orbitals, electrons.beta));
 }
 
+Basis lowest_determinant(int orbitals, Electrons electrons) {
+  const auto filled = [&](int count) {
+    std::vector<Word> string(words_for(orbitals));
+    for (int p = 0; p < count; ++p) flip_orbital(string.data(), p);
+    return string;
+  };
+  return Basis::from_determinants(orbitals, filled(electrons.alpha), filled(electrons.beta));
+}
+
 StringList load(const StringSource& source, int orbitals, Remarks& remarks) {
   if (const auto* path = std::get_if<std::filesystem::path>(&source)) return read_strings(*path, orbitals, remarks);
   const auto& strings = std::get<StringList>(source);
@@ -112,7 +121,7 @@ Basis compare_counts(Basis basis, const Header& header, const BasisRequest& requ
 
 void check_sources(const BasisRequest& request) {
   const std::array sources{request.alpha.has_value(), !request.determinant_files.empty(), request.samples.has_value(),
-                           request.full_ci};
+                           request.full_ci, request.lowest_determinant};
   if (request.beta && !request.alpha) throw InputError("beta strings (--bdetfile) need alpha strings (--adetfile)");
   if (const auto given = std::ranges::count(sources, true); given != 1) {
     throw InputError(
@@ -131,6 +140,7 @@ Basis select_basis(const Header& header, const BasisRequest& request, Remarks& r
   }
 
   if (request.full_ci) return full_ci_basis(orbitals, required_electrons(header, request));
+  if (request.lowest_determinant) return lowest_determinant(orbitals, required_electrons(header, request));
   if (request.samples) {
     return read_samples(*request.samples, orbitals, required_electrons(header, request), request.sample_options,
                         remarks);

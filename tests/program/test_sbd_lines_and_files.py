@@ -158,11 +158,6 @@ def test_determinant_carryover_from_overlapping_files(fastsbd, cation):
     assert read_bits(fastsbd.folder / "next000000.txt") == sorted(determinants[heaviest])
 
 
-@pytest.mark.parametrize("flags", ["--carryover_type 2", "--carryover_type 3", "--grow"])
-def test_heat_bath_expansion_is_refused(fastsbd, cation, flags):
-    assert "heat-bath" in fastsbd.refusal(*cation.thinned().flags(fastsbd.folder), *flags.split())
-
-
 def test_prefect_files(fastsbd, cation):
     folder = fastsbd.folder
     text = fastsbd.run(*cation.flags(folder), "--prefect", "--carryover_type", 1, *TIGHT).stdout

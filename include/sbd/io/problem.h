@@ -20,7 +20,8 @@ inline constexpr double max_full_ci_determinants = 1e12;
 /// A file of strings, or strings that the caller holds.
 using StringSource = std::variant<std::filesystem::path, StringList>;
 
-/// Where the basis comes from: exactly one of `alpha`, `determinant_files`, `samples` and `full_ci`.
+/// Where the basis comes from: exactly one of `alpha`, `determinant_files`, `samples`, `full_ci` and
+/// `lowest_determinant`.
 struct BasisRequest {
   std::optional<StringSource> alpha;  ///< --adetfile
   std::optional<StringSource> beta;   ///< --bdetfile; without it, the alpha list serves both spins.
@@ -32,13 +33,15 @@ struct BasisRequest {
   SampleOptions sample_options;
 
   bool full_ci = false;
+  bool lowest_determinant = false;  ///< The one that fills the first orbitals, as a start for growth.
 
   std::optional<Electrons> electrons;  ///< --nelec; replaces the header's NELEC and MS2.
 };
 
 /// Settles the electron counts and builds the basis. Throws InputError, or MemoryError for too large a full CI.
 ///
-/// - Full CI and samples take the counts from the request, or else from the header, which must then be usable.
+/// - Full CI, samples and the lowest determinant take the counts from the request, or else from the header, which must
+/// then be usable.
 /// - An alpha list alone must agree with those counts.
 /// - Two lists, or determinants, decide for themselves. A header that disagrees gets a warning; a request, an error.
 Basis select_basis(const Header& header, const BasisRequest& request, Remarks& remarks);
