@@ -112,7 +112,10 @@ if(SBD_USE_CUDA)
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SBD_MAX_REGISTERS}>>:-maxrregcount=${SBD_MAX_REGISTERS}>"
   )
   set_target_properties(sbd PROPERTIES CUDA_RUNTIME_LIBRARY None)
-  target_link_libraries(sbd PRIVATE CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+  target_link_libraries(sbd PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)  # It is loaded at run time.
+  target_include_directories(sbd SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cublas,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_options(sbd INTERFACE $<HOST_LINK:LINKER:-rpath,${cublas_folder}>)
 endif()
 
 if(SBD_USE_NVTX)

@@ -1,4 +1,5 @@
 #include <array>
+#include <future>
 #include <map>
 
 #include "sbd/flags/use_cublas.h"
@@ -23,6 +24,8 @@ void* allocate(Index bytes) {
   SBD_CHECK_CUDA(allocation);
   return address;
 }
+
+void destroy_cublas(cublasHandle_t handle) { SBD_CUBLAS(cublasDestroy)(handle); }
 
 /// Turns a piece of work into a CUDA Graph once it has recurred often enough to repay the capture.
 class GraphReplayer final : public Replayer {
@@ -50,13 +53,13 @@ class GpuDevice final : public Device {
  public:
   explicit GpuDevice(int ordinal) : context_(ordinal) {
     cublasHandle_t handle = nullptr;
-    SBD_CHECK_CUBLAS(cublasCreate(&handle));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasCreate)(&handle));
     cublas_.reset(handle);
-    SBD_CHECK_CUBLAS(cublasSetStream(handle, context_.stream()));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetStream)(handle, context_.stream()));
     // With a workspace of ours and scalars on the device, cuBLAS neither allocates nor waits, and can be captured.
     workspace_ = Buffer<std::byte>(*this, Index{1} << 25);
-    SBD_CHECK_CUBLAS(cublasSetWorkspace(handle, workspace_.data(), workspace_.bytes()));
-    SBD_CHECK_CUBLAS(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetWorkspace)(handle, workspace_.data(), workspace_.bytes()));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetPointerMode)(handle, CUBLAS_POINTER_MODE_DEVICE));
     zero_and_one_ = upload(*this, std::array{0.0, 1.0});
   }
 
@@ -90,16 +93,18 @@ class GpuDevice final : public Device {
   void dots(const Vectors& vectors, const double* x, double* products) override {
     if (vectors.length <= gpu::short_vector) return gpu::dots_of_short(context_, vectors, x, products);
     if constexpr (!build::use_cublas) return gpu::dots(context_, vectors, x, products);
-    SBD_CHECK_CUBLAS(cublasDgemv_64(cublas_.get(), CUBLAS_OP_T, vectors.length, vectors.count, one(), vectors.data,
-                                    vectors.length, x, 1, zero_and_one_.data(), products, 1));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDgemv_64)(cublas_.get(), CUBLAS_OP_T, vectors.length, vectors.count, one(),
+                                                vectors.data, vectors.length, x, 1, zero_and_one_.data(), products, 1));
   }
 
   void combine(const Vectors& vectors, const double* weights, double* x) override {
     if (vectors.length == 0) return;
     if constexpr (!build::use_cublas) return gpu::combine(context_, vectors, weights, x);
-    if (vectors.count == 0) return SBD_CHECK_CUBLAS(cublasDscal_64(cublas_.get(), vectors.length, weights, x, 1));
-    SBD_CHECK_CUBLAS(cublasDgemv_64(cublas_.get(), CUBLAS_OP_N, vectors.length, vectors.count, one(), vectors.data,
-                                    vectors.length, weights, 1, weights + vectors.count, x, 1));
+    if (vectors.count == 0)
+      return SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDscal_64)(cublas_.get(), vectors.length, weights, x, 1));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDgemv_64)(cublas_.get(), CUBLAS_OP_N, vectors.length, vectors.count, one(),
+                                                vectors.data, vectors.length, weights, 1, weights + vectors.count, x,
+                                                1));
   }
 
   void multiply(std::span<const Product<double>> products) override { gemm(products, CUDA_R_64F, CUBLAS_COMPUTE_64F); }
@@ -124,14 +129,15 @@ class GpuDevice final : public Device {
     for (const Product<T>& product : products) work += product.multiply_adds();
     if (work <= gpu::small_products) return gpu::multiply_small(context_, products);
     const T unit = 1;
-    SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_HOST));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetPointerMode)(cublas_.get(), CUBLAS_POINTER_MODE_HOST));
     for (const auto& [a, b, transpose_b, c, overwrite] : products) {
       const T keep = overwrite ? 0 : 1;
-      SBD_CHECK_CUBLAS(cublasGemmEx_64(cublas_.get(), transpose_b == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N,
-                                       CUBLAS_OP_N, c.columns, c.rows, a.columns, &unit, b.data, type, b.stride, a.data,
-                                       type, a.stride, &keep, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
+      SBD_CHECK_CUBLAS(
+          SBD_CUBLAS(cublasGemmEx_64)(cublas_.get(), transpose_b == Transpose::yes ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                      CUBLAS_OP_N, c.columns, c.rows, a.columns, &unit, b.data, type, b.stride, a.data,
+                                      type, a.stride, &keep, c.data, type, c.stride, arithmetic, CUBLAS_GEMM_DEFAULT));
     }
-    SBD_CHECK_CUBLAS(cublasSetPointerMode(cublas_.get(), CUBLAS_POINTER_MODE_DEVICE));
+    SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetPointerMode)(cublas_.get(), CUBLAS_POINTER_MODE_DEVICE));
   }
 
   gpu::Context context_;
@@ -139,11 +145,14 @@ class GpuDevice final : public Device {
   std::shared_ptr<MemoryPool> pinned_ = std::make_shared<MemoryPool>(allocate<cudaMallocHost>, cudaFreeHost);
   Buffer<std::byte> workspace_;
   Buffer<double> zero_and_one_;
-  gpu::Owned<cublasHandle_t, cublasDestroy> cublas_;
+  gpu::Owned<cublasHandle_t, destroy_cublas> cublas_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_gpu_device(int ordinal) { return std::make_unique<GpuDevice>(ordinal); }
+std::unique_ptr<Device> make_gpu_device(int ordinal) {
+  const auto loading = std::async(std::launch::async, gpu::cublas_library);  // While the context starts.
+  return std::make_unique<GpuDevice>(ordinal);
+}
 
 }  // namespace sbd

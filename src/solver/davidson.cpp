@@ -63,7 +63,7 @@ Spectrum Davidson::ritz_pairs() const {
 // GD+k: the best Ritz vectors and those of the step before, which together converge almost like the unrestarted method.
 void Davidson::restart() {
   const int size = space_.size();
-  const int spare = std::min((space_.capacity() - 3 * settings_.block) / 4, 8);
+  const int spare = std::min((space_.capacity() - 3 * settings_.block) / 4, max_spare_vectors);
   const int ritz_count = std::min(size, followed() + spare);
   Eigen::MatrixXd kept(size, ritz_count + previous_.cols());
   kept.leftCols(ritz_count) = ritz_.vectors.leftCols(ritz_count);

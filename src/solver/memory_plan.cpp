@@ -9,6 +9,7 @@
 #include "sbd/core/phase.h"
 #include "sbd/hamiltonian/list_subspace.h"
 #include "sbd/hamiltonian/product_subspace.h"
+#include "sbd/solver/davidson.h"
 #include "sbd/solver/spin_penalty.h"
 
 namespace sbd {
@@ -29,8 +30,7 @@ class Planner {
         setting_(setting),
         blueprint_(basis.is_product() ? make_product_blueprint(basis, setting) : make_list_blueprint(basis, setting)) {
     // Restarts keep a root's Ritz vector and its predecessor, and then it needs room for a correction.
-    const bool guarded = !options.start.empty() || options.spin_square;
-    least_space_ = 3 * (options.roots + (guarded ? 1 : 0));
+    least_space_ = 3 * (options.roots + most_hints(options));
 
     // A larger space saves few products and costs more passes over memory, which only short vectors do not feel.
     const Footprint footprint = blueprint_->footprint();
@@ -108,6 +108,11 @@ std::string remedy(const Integrals& integrals, const Basis& basis, const Options
 }
 
 }  // namespace
+
+int most_hints(const Options& options) {
+  const Index offered = options.spin_square ? options.roots : std::ssize(options.start);  // A penalty restarts itself.
+  return static_cast<int>(std::min<Index>({offered, options.roots, max_block - options.roots}));
+}
 
 MemoryPlan plan_memory(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting,
                        const std::function<Index()>& available_bytes) {

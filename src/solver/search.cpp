@@ -7,6 +7,7 @@
 #include "sbd/core/error.h"
 #include "sbd/solver/davidson.h"
 #include "sbd/solver/hint.h"
+#include "sbd/solver/memory_plan.h"
 #include "sbd/solver/screen.h"
 
 namespace sbd {
@@ -68,16 +69,17 @@ class Search {
   }
 
   /// Puts the start vectors into the space, and returns the number of roots to follow. A hint may be a converged
-  /// excited state, which would pass for the answer at once; so beside hints, one more root is followed as a guard.
+  /// excited state, which would pass for an answer at once; so each hint adds a root, beside those of the screen.
   int add_starts(const Screen& screen, const Operator& hamiltonian) {
-    const int roots = static_cast<int>(std::min<Index>(options_.roots, screen.spectrum.values.size()));
     for (const Hint& hint : hints_) {
-      if (space_->pending() > roots || screen.complete) break;
+      if (space_->pending() == most_hints(options_) || screen.complete) break;
       if (hint.project(screen.sector, space_->blank()) > 1e-3) space_->append();
     }
-    const int block = roots + std::min(space_->pending(), 1);
-    for (int root = 0; root < roots; ++root) {
-      screen.add_start(problem_, hamiltonian, root, roots, space_->blank());
+    space_->multiply_pending(Accuracy::fp64);  // A hint may need no more than its exact residual.
+    const int block = options_.roots + space_->size();
+    const auto screened = static_cast<int>(std::min<Index>(block, screen.spectrum.values.size()));
+    for (int root = 0; root < screened; ++root) {
+      screen.add_start(problem_, hamiltonian, root, screened, space_->blank());
       space_->append();
     }
     return block;
@@ -88,7 +90,8 @@ class Search {
   [[nodiscard]] double least_overlap(const Sector& sector) const {
     constexpr Index small_sector = 2000;
     const Index dimension = problem_.subspace.dimension(sector);
-    return options_.dense_shortcut && dimension <= small_sector ? noise_overlap(dimension) / 10 : Davidson::usual_overlap;
+    return options_.dense_shortcut && dimension <= small_sector ? noise_overlap(dimension) / 10
+                                                                : Davidson::usual_overlap;
   }
 
   void refine(const Screen& screen) {
@@ -99,7 +102,9 @@ class Search {
     Davidson::Settings settings{options_.tolerance,
                                 options_.roots,
                                 add_starts(screen, *hamiltonian),
-                                mixed ? Accuracy::single : Accuracy::fp64, least_overlap(screen.sector), {}};
+                                mixed ? Accuracy::single : Accuracy::fp64,
+                                least_overlap(screen.sector),
+                                {}};
     for (const Eigenpair& pair : found_) settings.rivals.push_back(pair.value);
 
     Davidson davidson(*space_, settings);

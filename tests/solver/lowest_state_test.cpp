@@ -131,6 +131,22 @@ TEST_P(EveryPath, AnExcitedEigenvectorAsHintChangesNothing) {
   }
 }
 
+TEST_P(EveryPath, ManyExcitedEigenvectorsAsHintsChangeNothing) {
+  const Basis basis = full_basis(6, 2, 2);
+  const Integrals integrals = random_integrals({.orbitals = 6, .character = Character::correlated});
+  const Matrix matrix = hamiltonian(integrals, basis);
+  const Spectrum spectrum = matrix.spectrum();
+  options.symmetry = false;
+  for (const int roots : {1, 2, 3}) {
+    SCOPED_TRACE(roots);
+    options.roots = roots;
+    options.start.clear();
+    for (int hint = roots; hint < roots + 4; ++hint)
+      options.start.push_back(make_wavefunction(basis, spectrum.vectors[hint]));
+    expect_solved(matrix, solve(integrals, basis), std::span(spectrum.values).first(roots), options.tolerance);
+  }
+}
+
 TEST_P(EveryPath, AHintFromAnotherBasisIsMatchedByString) {
   const Integrals integrals = random_integrals({.orbitals = 8, .irreps = 2});
   const Basis basis(connected_strings(8, 3, 15, 1));

@@ -3,10 +3,15 @@
 #include <limits>
 #include <vector>
 
+#include "sbd/linalg/vector_operations.h"
 #include "sbd/solver/dense_eigen.h"
 #include "sbd/solver/search_space.h"
 
 namespace sbd {
+
+/// A restart keeps two vectors per root, and a few spare ones.
+inline constexpr int max_spare_vectors = 8;
+inline constexpr int max_block = (max_recombined - max_spare_vectors) / 2;
 
 /// Block Davidson with GD+k restarts, for one sector of a search over several.
 ///

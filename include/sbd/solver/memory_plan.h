@@ -8,6 +8,9 @@
 
 namespace sbd {
 
+/// The most hints that a sector takes. Davidson's method follows a root for each, beyond those that are wanted.
+int most_hints(const Options& options);
+
 struct MemoryPlan {
   std::unique_ptr<Blueprint> blueprint;
   Plan plan;  ///< Without the names of the device and the transport.

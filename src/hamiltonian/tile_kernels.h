@@ -1,0 +1,183 @@
+// The kernels of PanelExchange, which move tiles between a vector, a panel and a message.
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "sbd/hamiltonian/panel_exchange.h"
+#include "sbd/linalg/kernels.h"
+
+namespace sbd::tile_kernels {
+
+inline constexpr int threads_per_tile = 64;
+
+/// Element (row, column) of a tile of C = B x, where B holds the basis functions of the stored elements.
+SBD_HOST_DEVICE inline double expanded(const double* tile, Orientation orientation, int flip, int row, int column) {
+  const bool diagonal = orientation == Orientation::diagonal;
+  const bool mirrored = orientation == Orientation::mirrored || (diagonal && row < column);
+  const double weight = flip == 0 || (diagonal && row == column) ? 1 : mirrored ? flip * sqrt_half : sqrt_half;
+  return weight * tile[mirrored ? column * tile_width + row : row * tile_width + column];
+}
+
+/// Element (row, column) of a stored tile of B^T S; under spin flip, of B^T (S + flip S^T) = 2 B^T S.
+template <class T>
+SBD_HOST_DEVICE double folded(const T* in, const TileMove& move, Orientation orientation, int flip, int row,
+                              int column) {
+  const bool diagonal = orientation == Orientation::diagonal;
+  if (diagonal && row < column) return 0;
+  double value = 0;
+  if (orientation != Orientation::mirrored) value += in[move.offset + Index{row} * move.stride + column];
+  if (orientation != Orientation::direct) value += flip * in[move.offset + Index{column} * move.stride + row];
+  return (flip == 0 || (diagonal && row == column) ? 1 : 2 * sqrt_half) * value;
+}
+
+/// Calls visit(orientation) from a branch of its own for each value, so that the loops in it are free of branches.
+template <class Visitor>
+SBD_HOST_DEVICE void with_orientation(Orientation orientation, Visitor visit) {
+  if (orientation == Orientation::direct) return visit(std::integral_constant<Orientation, Orientation::direct>{});
+  if (orientation == Orientation::mirrored) return visit(std::integral_constant<Orientation, Orientation::mirrored>{});
+  visit(std::integral_constant<Orientation, Orientation::diagonal>{});
+}
+
+/// Sets out[row * stride + column] = value(row, column) over this lane's share of a tile. All its loads come before its
+/// stores, so that they overlap.
+template <class T, int Count, class Value>
+SBD_HOST_DEVICE void write_tile(T* out, Index stride, Lanes<Count> lanes, Value value) {
+  constexpr int columns = Count < tile_width ? tile_width / Count : 1;
+  constexpr int rows = tile_size / Count / columns;
+  const auto row_at = [&](int i) { return lanes.index / tile_width + i * (tile_width / rows); };
+  const int first_column = lanes.index % tile_width;
+  T values[rows][columns];
+  for (int i = 0; i < rows; ++i) {
+    for (int j = 0; j < columns; ++j) values[i][j] = static_cast<T>(value(row_at(i), first_column + j));
+  }
+  for (int i = 0; i < rows; ++i) {
+    for (int j = 0; j < columns; ++j) out[row_at(i) * stride + first_column + j] = values[i][j];
+  }
+}
+
+template <class T, int Count>
+SBD_HOST_DEVICE void expand_tile(const double* vector, TileMove move, int flip, Lanes<Count> lanes, T* out) {
+  const double* tile = vector + Index{move.tile} * tile_size;
+  with_orientation(move.orientation, [&](auto orientation) {
+    write_tile(out + move.offset, move.stride, lanes,
+               [&](int row, int column) { return expanded(tile, orientation, flip, row, column); });
+  });
+}
+
+/// Where this rank's own tiles appear in its panel. That takes no table, so a rank alone plans nothing.
+struct OwnTiles {
+  TileView layout;
+  Panel panel;
+
+  /// A stored tile as it is, and its mirror image. One that the panel lacks has a negative offset.
+  [[nodiscard]] SBD_HOST_DEVICE std::array<TileMove, 2> images(Index tile) const {
+    const AlphaBeta at = layout.positions(tile, 0);
+    const bool diagonal = layout.flip != 0 && layout.alpha.order(at.alpha) == layout.beta.order(at.beta);
+    const TileMove direct = find(tile, at, diagonal ? Orientation::diagonal : Orientation::direct);
+    if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
+    const AlphaBeta twin{layout.alpha.position_of[layout.beta.string_at[at.beta]],
+                         layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
+    return {direct, find(tile, twin, Orientation::mirrored)};
+  }
+
+  [[nodiscard]] SBD_HOST_DEVICE TileMove find(Index tile, AlphaBeta at, Orientation orientation) const {
+    const Block& block = panel.blocks[layout.alpha.tiles[at.alpha / tile_width].irrep];
+    const bool inside = block.rows.contains(at.alpha) && block.columns.contains(at.beta);
+    return {inside ? block.at(at.alpha, at.beta) : -1, static_cast<int>(tile), block.columns.size(), orientation};
+  }
+};
+
+template <class T>
+struct ExpandOwn {
+  OwnTiles own;
+  const double* vector;
+  T* panel;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
+    const auto [direct, mirrored] = own.images(tile);
+    if (direct.offset >= 0) expand_tile(vector, direct, own.layout.flip, lanes, panel);
+    if (mirrored.offset >= 0) expand_tile(vector, mirrored, own.layout.flip, lanes, panel);
+  }
+};
+
+template <class T>
+struct FoldOwn {
+  OwnTiles own;
+  const T* panel;
+  bool overwrite;
+  Initial initial;
+  double* vector;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
+    const std::array<TileMove, 2> images = own.images(tile);
+    if (!overwrite && images[0].offset < 0 && images[1].offset < 0) return;
+    const Index first = tile * tile_size;
+    const auto add_to = [&](auto start) {
+      write_tile(vector + first, tile_width, lanes, [&](int row, int column) {
+        double value = start(first + Index{row} * tile_width + column);
+        if (images[0].offset >= 0)
+          value += folded(panel, images[0], images[0].orientation, own.layout.flip, row, column);
+        if (images[1].offset >= 0)
+          value += folded(panel, images[1], Orientation::mirrored, own.layout.flip, row, column);
+        return value;
+      });
+    };
+    if (!overwrite) return add_to([&](Index i) { return vector[i]; });
+    if (initial.a == nullptr) return add_to([](Index /*i*/) { return 0.0; });
+    add_to([&](Index i) { return initial.a[i] * initial.b[i]; });
+  }
+};
+
+template <class T>
+struct ExpandToWire {
+  const TileMove* moves;
+  int flip;
+  const double* vector;
+  T* wire;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
+    expand_tile(vector, moves[k], flip, lanes, wire);
+  }
+};
+
+template <class T>
+struct FoldFromWire {
+  const TileMove* moves;
+  int flip;
+  const T* wire;
+  double* vector;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
+    const TileMove move = moves[k];
+    double* tile = vector + Index{move.tile} * tile_size;
+    with_orientation(move.orientation, [&](auto orientation) {
+      write_tile(tile, tile_width, lanes, [&](int row, int column) {
+        return tile[row * tile_width + column] + folded(wire, move, orientation, flip, row, column);
+      });
+    });
+  }
+};
+
+template <class T, bool ToPanel>
+struct CopyTile {
+  const TileMove* moves;
+  const T* from;
+  T* to;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
+    const TileMove move = moves[k];
+    const Index on_wire = Index{move.tile} * tile_size;
+    const T* in = from + (ToPanel ? on_wire : move.offset);
+    const Index in_stride = ToPanel ? tile_width : move.stride;
+    write_tile(to + (ToPanel ? move.offset : on_wire), ToPanel ? move.stride : tile_width, lanes,
+               [&](int row, int column) { return in[row * in_stride + column]; });
+  }
+};
+
+}  // namespace sbd::tile_kernels
