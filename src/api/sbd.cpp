@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "sbd/flags/use_nccl.h"
 #include "session.h"
 
 namespace sbd {
@@ -68,8 +69,16 @@ std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basi
 
 Plan plan(const Integrals& integrals, const Basis& basis, const Options& options, int ranks) {
   validate(integrals, basis, options);
-  const Placement placement(options, basis.size(), serial_communicator());
-  return make_plan(integrals, usable_symmetry(integrals, options), basis, options, placement, ranks).plan;
+  const bool elsewhere = options.backend == Backend::gpu && options.max_memory > 0 && !gpu_available();
+  std::optional<Placement> here;
+  if (!elsewhere) here.emplace(options, basis.size(), serial_communicator());
+  const bool on_gpu = elsewhere || here->device().gpu() != nullptr;
+  Plan plan = make_plan(integrals, usable_symmetry(integrals, options), basis, options, on_gpu, ranks, [&] {
+                return options.max_memory > 0 ? options.max_memory : here->available_bytes(options);
+              }).plan;
+  plan.device = elsewhere ? "not present" : here->device().name();
+  plan.transport = ranks == 1 ? "none" : on_gpu && build::use_nccl ? "NCCL" : "MPI";
+  return plan;
 }
 
 double seconds_per_product(const Integrals& integrals, const Basis& basis, const Options& options,

@@ -8,7 +8,6 @@
 #include "sbd/core/error.h"
 #include "sbd/flags/debug.h"
 #include "sbd/flags/use_cuda_graphs.h"
-#include "sbd/flags/use_nccl.h"
 #include "sbd/flags/use_thrust_nosync.h"
 #include "sbd/observables/measure.h"
 #include "sbd/solver/screen.h"
@@ -99,14 +98,10 @@ Symmetry usable_symmetry(const Integrals& integrals, const Options& options) {
 }
 
 MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const Basis& basis, const Options& options,
-                     const Placement& placement, int ranks) {
-  Setting setting{symmetry, complete_grid(options.grid, ranks), options.engine, placement.device().gpu() != nullptr};
+                     bool on_gpu, int ranks, const std::function<Index()>& available_bytes) {
+  Setting setting{symmetry, complete_grid(options.grid, ranks), options.engine, on_gpu};
   setting.mixed_precision = mixed_precision_pays(basis, options, setting);
-  MemoryPlan planned =
-      plan_memory(integrals, basis, options, setting, [&] { return placement.available_bytes(options); });
-  planned.plan.device = placement.device().name();
-  planned.plan.transport = ranks == 1 ? "none" : setting.on_gpu && build::use_nccl ? "NCCL" : "MPI";
-  return planned;
+  return plan_memory(integrals, basis, options, setting, available_bytes);
 }
 
 Session::Session(const Integrals& integrals, const Basis& basis, const Options& options,
@@ -122,8 +117,10 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
   const Phase phase("set-up");
 
   symmetry_ = prepared != nullptr ? prepared->symmetry : usable_symmetry(integrals, options);
-  const MemoryPlan planned = make_plan(integrals, symmetry_, basis, options, placement_, host.size());
+  const MemoryPlan planned = make_plan(integrals, symmetry_, basis, options, device.gpu() != nullptr, host.size(),
+                                       [&] { return placement_.available_bytes(options); });
   plan_ = planned.plan;
+  plan_.device = device.name();
   team_.emplace(device, placement_.host(), plan_.grid);
   plan_.transport = team_->all().name();
   choose_graphs();

@@ -15,9 +15,9 @@ void validate(const Integrals& integrals, const Basis& basis, const Options& opt
 
 Symmetry usable_symmetry(const Integrals& integrals, const Options& options);
 
-/// The plan for `ranks` ranks like this placement's.
+/// Without the names of the device and the transport. `available_bytes` is asked only if the problem is large.
 MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const Basis& basis, const Options& options,
-                     const Placement& placement, int ranks);
+                     bool on_gpu, int ranks, const std::function<Index()>& available_bytes);
 
 /// What the solves of a batch share.
 struct Prepared {
