@@ -14,21 +14,31 @@ FOLDER = Path(__file__).parent
 Indices = NDArray[np.intp]
 
 
-class Molecule:
-    """The valence electrons of a molecule in its Hartree-Fock orbitals. Writes NAME.fcidump."""
+class Valence:
+    """The valence electrons of a molecule in its Hartree-Fock orbitals."""
 
-    def __init__(self, name: str, atoms: str, basis: str, frozen: int, electrons: tuple[int, int], spin: int) -> None:
-        mean_field = scf.RHF(gto.M(atom=atoms, basis=basis, spin=spin, symmetry=True, verbose=0)).run(conv_tol=1e-12)
-        self.name = name
+    def __init__(self, atoms: str, basis: str, frozen: int, electrons: tuple[int, int], spin: int) -> None:
+        molecule = gto.M(atom=atoms, basis=basis, spin=spin, symmetry=True, verbose=0)
+        self.mean_field = scf.RHF(molecule).run(conv_tol=1e-12)
         self.electrons = electrons
-        self.orbitals = mean_field.mol.nao - frozen
-        active = mcscf.CASCI(mean_field, self.orbitals, electrons)
+        self.orbitals = molecule.nao - frozen
+        active = mcscf.CASCI(self.mean_field, self.orbitals, electrons)
         self.h1, self.constant = active.get_h1eff()
         self.eri = ao2mo.restore(8, active.get_h2eff(), self.orbitals)
+
+    def write_fcidump(self, path: Path, smallest: float, number_format: str = fcidump.DEFAULT_FLOAT_FORMAT) -> None:
+        integrals = (self.h1, self.eri, self.orbitals, self.electrons, self.constant)
+        fcidump.from_integrals(path, *integrals, tol=smallest, float_format=number_format)
+
+
+class Molecule(Valence):
+    """One that is small enough for full CI. Writes NAME.fcidump."""
+
+    def __init__(self, name: str, atoms: str, basis: str, frozen: int, electrons: tuple[int, int], spin: int) -> None:
+        super().__init__(atoms, basis, frozen, electrons, spin)
+        self.name = name
         self.strings = [fci.cistring.make_strings(range(self.orbitals), count) for count in electrons]
-        fcidump.from_integrals(
-            FOLDER / f"{name}.fcidump", self.h1, self.eri, self.orbitals, electrons, self.constant, tol=1e-12
-        )
+        self.write_fcidump(FOLDER / f"{name}.fcidump", smallest=1e-12)
 
     def weights(self) -> NDArray[np.float64]:
         """|c|^2 of the full-CI ground state, as an alpha by beta matrix."""
