@@ -1,6 +1,7 @@
 #include "sbd/basis/string_axis.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "sbd/core/grouped.h"
 #include "sbd/parallel/grid.h"
@@ -8,33 +9,38 @@
 namespace sbd {
 namespace {
 
-std::array<Word, max_words> commonest_orbitals(const StringList& strings) {
+struct CommonOrbitals {
+  std::array<Word, max_words> reference{};  ///< The commonest, as many as there are electrons.
+  std::array<Word, max_words> occupied{};   ///< With those at least half as common as any of them, as in an ion.
+};
+
+CommonOrbitals common_orbitals(const StringList& strings) {
   std::vector<Index> counts(strings.orbitals());
   for (Index i = 0; i < strings.size(); ++i) {
     for_each_occupied(StringView{strings[i].data(), strings.words_per_string()}, [&](int p) { ++counts[p]; });
   }
-  std::array<Word, max_words> reference{};
-  for (int electron = 0; electron < strings.electrons(); ++electron) {
-    const auto commonest = std::ranges::max_element(counts);
-    flip_orbital(reference.data(), static_cast<int>(commonest - counts.begin()));
-    *commonest = -1;
+  std::vector<int> order(counts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](int p) { return counts[p]; });
+  CommonOrbitals common;
+  for (int k = 0; k < strings.orbitals() && strings.electrons() > 0; ++k) {
+    if (k < strings.electrons()) flip_orbital(common.reference.data(), order[k]);
+    if (2 * counts[order[k]] >= counts[order[strings.electrons() - 1]]) flip_orbital(common.occupied.data(), order[k]);
   }
-  return reference;
+  return common;
 }
 
 }  // namespace
 
 StringAxis::StringAxis(const StringList& strings, const PointGroup& group, Split split)
-    : orbitals_(strings.orbitals()),
-      irreps_(group.irreps),
-      split_(split),
-      reference_(commonest_orbitals(strings)),
-      position_of_(strings.size()) {
+    : orbitals_(strings.orbitals()), irreps_(group.irreps), split_(split), position_of_(strings.size()) {
+  const CommonOrbitals common = common_orbitals(strings);
+  reference_ = common.reference;
   const StringTable list{strings.words().data(), strings.words_per_string()};
   std::vector<std::vector<int>> members(irreps_);
   const Grouped<int> by_level = group_by_key<int>(strings.electrons() + 1, [&](auto emit) {
     for (int i = 0; i < strings.size(); ++i)
-      emit(excitation_level(list[i], StringView{reference_.data(), max_words}), i);
+      emit(excitation_level(list[i], StringView{common.occupied.data(), max_words}), i);
   });
   for (const int i : by_level.values) members[group.irrep_of(list[i])].push_back(i);
 

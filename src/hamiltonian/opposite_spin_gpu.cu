@@ -55,7 +55,8 @@ __device__ T element_of_d(unsigned amplitudes, unsigned code) {
 }
 
 template <int Groups, class T>
-__device__ void multiply_step(const Staged<T>& staged, uint2 slots, unsigned pairs, T (&sums)[Groups][4]) {
+__device__ void multiply_step(const Staged<T>& staged, uint2 slots, unsigned pairs, bool has_last,
+                              T (&sums)[Groups][4]) {
   const T a[4] = {
       element_of_d<T>(staged.amplitudes, slots.x & 0xffffU), element_of_d<T>(staged.amplitudes, slots.x >> 16),
       element_of_d<T>(staged.amplitudes, slots.y & 0xffffU), element_of_d<T>(staged.amplitudes, slots.y >> 16)};
@@ -66,7 +67,9 @@ __device__ void multiply_step(const Staged<T>& staged, uint2 slots, unsigned pai
 #pragma unroll
   for (int g = 0; g < Groups; ++g) {
     const unsigned group = bytes * v_offset(0, g * group_width, 0);
-    const T b[2] = {gpu::load_shared<T>(first + group), gpu::load_shared<T>(second + group)};
+    // Half a warp of doubles fills the banks, so a last group of four links costs half.
+    const bool skip = sizeof(T) == 8 && g == Groups - 1 && !has_last;
+    const T b[2] = {skip ? 0 : gpu::load_shared<T>(first + group), skip ? 0 : gpu::load_shared<T>(second + group)};
     gpu::multiply_add(a, b, sums[g]);
   }
 }
@@ -82,6 +85,7 @@ __device__ void multiply_piece(const Tables& tables, const Staged<T>& staged, co
   T sums[Groups][4] = {};
   uint2 next_slots[2] = {__ldg(slots), __ldg(slots + 32)};
   unsigned next_pairs[2] = {__ldg(pairs), __ldg(pairs + 4)};
+  const bool has_last = (Groups - 1) * group_width + lane / 4 < needed.all;
   int left = piece.steps.size();
 #pragma unroll 1
   for (; left >= 2; left -= 2) {
@@ -95,10 +99,10 @@ __device__ void multiply_piece(const Tables& tables, const Staged<T>& staged, co
         next_slots[i] = gpu::load_now(slots + 32 * i);
         next_pairs[i] = gpu::load_now(pairs + 4 * i);
       }
-      multiply_step(staged, these_slots, these_pairs, sums);
+      multiply_step(staged, these_slots, these_pairs, has_last, sums);
     }
   }
-  if (left == 1) multiply_step(staged, next_slots[0], next_pairs[0], sums);
+  if (left == 1) multiply_step(staged, next_slots[0], next_pairs[0], has_last, sums);
 
   const int column = piece.column + lane / 4;
 #pragma unroll
@@ -314,7 +318,8 @@ class GpuOppositeSpin final : public TermsOf<GpuOppositeSpin> {
     for (int irrep = 0; irrep < partition.irreps(); ++irrep)
       row = std::max(row, partition.beta().strings_in(irrep) + 64);
     const Index links = ((capacity - row) / pairs - 1) / 4 * 4;
-    return static_cast<int>(std::clamp<Index>(links, 16, group_width * (partition.irreps() > 1 ? 5 : most_groups)));
+    if (links < group_width) return 2 * group_width;  // There will be several batches in any case.
+    return static_cast<int>(std::min<Index>(links, group_width * (partition.irreps() > 1 ? 5 : most_groups)));
   }
 
   /// In single precision, twice the links take the same memory.
