@@ -1,6 +1,7 @@
 // Counts bytes and work for a product basis, and chooses its panels and tables from those counts.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "sbd/basis/links.h"
 #include "sbd/hamiltonian/excitation_list.h"
@@ -102,15 +103,16 @@ class ProductBlueprint final : public Blueprint {
     return footprint;
   }
 
-  /// Halves the panels where that saves the most; but source rows, which then travel once per target panel, only when
-  /// they dominate. Last of all, the one-spin Hamiltonians become sparse, if that is smaller.
+  /// Halves the source or the target panels. Once source rows are cut, they travel again for each target panel: so the
+  /// first such cut comes late, and after it, cuts of the target do. Last of all, dense one-spin Hamiltonians go
+  /// sparse.
   bool shrink() override {
     const auto saving = [&](PanelCounts finer) {
       return std::max(finer.rows, finer.columns) > most_panels ? 0 : panel_bytes(panels_) - panel_bytes(finer);
     };
     const PanelCounts more_rows{2 * panels_.rows, panels_.columns};
     const PanelCounts more_columns{panels_.rows, 2 * panels_.columns};
-    const bool split_rows = saving(more_rows) > (panels_.rows == 1 ? 4 : 1) * saving(more_columns);
+    const bool split_rows = saving(more_rows) > (panels_.rows == 1 ? 4 : 0.125) * saving(more_columns);
     if (split_rows || saving(more_columns) > 0) {
       panels_ = split_rows ? more_rows : more_columns;
       return true;
@@ -161,10 +163,11 @@ class ProductBlueprint final : public Blueprint {
   }
 
   /// The fraction of a panel that other ranks own, when `owners` ranks lie along it. A mirrored tile is owned as if the
-  /// grid were transposed.
+  /// grid were transposed, which leaves some ranks none if its sides have a common factor.
   [[nodiscard]] double remote(int owners) const {
     const double direct = 1.0 / owners;
-    const double mirrored = 1.0 / (setting_.grid.alpha * setting_.grid.beta);
+    const Grid& grid = setting_.grid;
+    const double mirrored = std::gcd(grid.alpha, grid.beta) > 1 ? 0 : 1.0 / (grid.alpha * grid.beta);
     return 1 - (partition_.spin_flip() ? (direct + mirrored) / 2 : direct);
   }
 
@@ -220,8 +223,11 @@ class ProductBlueprint final : public Blueprint {
 
   [[nodiscard]] double multiply_adds() const {
     const double irreps = partition_.irreps();
-    const auto links = [&](Spin spin) { return local_strings(spin) * (of(connectivity_, spin).links + 1); };
-    const double opposite = links(Spin::alpha) * links(Spin::beta) / (irreps * irreps);
+    const auto links = [&](Spin spin, double own) {
+      return local_strings(spin) * (of(connectivity_, spin).links + own);
+    };
+    constexpr double differences = 4;  // From the reference, for a typical string: a double excitation.
+    const double opposite = links(Spin::alpha, 1) * links(Spin::beta, differences) / (irreps * irreps);
     return opposite * (partition_.spin_flip() ? 0.5 : 1) +
            same_spin_elements(Spin::alpha, design_.storage[0]) * local_strings(Spin::beta) / irreps +
            same_spin_elements(Spin::beta, design_.storage[1]) * local_strings(Spin::alpha) / irreps;

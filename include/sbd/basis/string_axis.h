@@ -34,10 +34,9 @@ struct Split {
 
 /// The strings of one spin in their internal order, in which every irrep, owner and panel is a range of positions.
 ///
-/// A tile holds neighbours in the sorted list that are equally far from the reference, which have similar links. Its
-/// `order` counts tiles by irrep and then along that sequence, whatever the split.
-/// Tiles go to owners cyclically in that order: this evens out the link counts,
-/// and also the triangle that spin flip leaves.
+/// A tile holds neighbours in the sorted list with equally many electrons in rarely occupied orbitals, which have
+/// similar links. Its `order` counts tiles by irrep and then along that sequence, whatever the split. Tiles go to
+/// owners cyclically in that order: this evens out the link counts, and also the triangle that spin flip leaves.
 class StringAxis {
  public:
   struct Tile {
