@@ -38,7 +38,10 @@ struct FindPartners {
     const int target = targets.begin + static_cast<int>(row);
     const StringView bra = axis.strings[target];
     Index count = 0;
-    for (int first = 0; first < sources.size() && !axis.is_padding(target); first += tile_width) {
+    const Index most = axis.is_padding(target) ? 0
+                       : indices == nullptr    ? sources.size()
+                                               : starts[row + 1] - starts[row];
+    for (int first = 0; first < sources.size() && count < most; first += tile_width) {
       if (excitation_level(bra, unions[first / tile_width]) > 2) continue;
       for (int column = first; column < first + tile_width; ++column) {
         const int source = sources.begin + column;
