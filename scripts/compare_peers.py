@@ -16,11 +16,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 MOST_ITERATIONS = 10_000
 SEARCH_SPACE = 20
@@ -35,9 +36,17 @@ class Case:
     fcidump: Path
     string_files: tuple[Path, Path]
     energy: float
+    list_file: Path | None = None  # Interleaved determinants, which take the place of the product of the strings.
 
     def strings(self) -> list[list[str]]:
         return [sorted(set(path.read_text().split())) for path in self.string_files]
+
+    def determinants(self) -> list[str]:
+        return sorted(self.list_file.read_text().split()) if self.list_file else []
+
+    def basis_flags(self) -> list[str | Path]:
+        alpha, beta = self.string_files
+        return ["--detfiles", self.list_file] if self.list_file else ["--adetfile", alpha, "--bdetfile", beta]
 
 
 @dataclass
@@ -76,13 +85,17 @@ def prepare_pyscf(case: Case, tolerance: float) -> Solve:
     return lambda: float(solve()[0] + system.get("ECORE", 0))
 
 
-def prepare_sbd(case: Case, tolerance: float) -> Solve:
+def prepare_sbd(case: Case, tolerance: float, stored: bool) -> Solve:
     import sbd
 
     sbd.init(device="cpu")
-    settings = sbd.TPB_SBD()
+    settings = sbd.GDB_SBD() if case.list_file else sbd.TPB_SBD()
     settings.eps, settings.max_it, settings.max_nb, settings.bit_length = tolerance, MOST_ITERATIONS, SEARCH_SPACE, 60
+    settings.method = int(stored)
     integrals = sbd.LoadFCIDump(str(case.fcidump))
+    if listed := case.determinants():
+        determinants = sbd.from_strings(listed, settings.bit_length, len(listed[0]))
+        return lambda: float(sbd.gdb_diag(integrals, determinants, settings)["energy"])
     strings = [sbd.from_strings(spin, settings.bit_length, len(spin[0])) for spin in case.strings()]
     return lambda: float(sbd.tpb_diag(integrals, *strings, settings)["energy"])
 
@@ -98,7 +111,8 @@ def prepare_fulqrum(case: Case, tolerance: float, stored: bool) -> Solve:
     from pyscf import lib
 
     operator = fcidump_to_fq_fermionic_op(str(case.fcidump)).extended_jw_transformation()
-    strings = case.strings()
+    # Fulqrum has the beta half of a determinant left of the alpha half.
+    strings = [[text[::2] + text[1::2] for text in case.determinants()]] if case.list_file else case.strings()
 
     def solve() -> float:
         hamiltonian = fulqrum.SubspaceHamiltonian(operator, fulqrum.Subspace(strings))
@@ -116,7 +130,8 @@ def prepare_fulqrum(case: Case, tolerance: float, stored: bool) -> Solve:
 PEERS: dict[str, Callable[[Case, float], Solve]] = {
     "fulqrum": partial(prepare_fulqrum, stored=False),
     "fulqrum-csr": partial(prepare_fulqrum, stored=True),
-    "sbd-eigensolver": prepare_sbd,
+    "sbd-eigensolver": partial(prepare_sbd, stored=False),
+    "sbd-eigensolver-stored": partial(prepare_sbd, stored=True),
     "pyscf": prepare_pyscf,
 }
 
@@ -156,16 +171,38 @@ def time_peer(peer: str, case: Case, tolerance: float, limit: float) -> Timing |
     return Timing(limit, children_cpu_seconds() - earlier_cpu - reading_cpu, None)
 
 
-def time_fastsbd(program: Path, case: Case, tolerance: float) -> Timing:
-    """The CPU seconds are those of the whole process, with its start and its reading."""
+def run_fastsbd(program: Path, case: Case, *flags: str | Path | float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "result.json"
-        alpha, beta = case.string_files
-        files: list[str | Path] = ["--fcidump", case.fcidump, "--adetfile", alpha, "--bdetfile", beta, "--json", report]
-        earlier_cpu = children_cpu_seconds()
-        command = [program.resolve(), *files, "--backend", "cpu", "--tolerance", str(tolerance)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        result = json.loads(report.read_text())
+        command = [program.resolve(), "--fcidump", case.fcidump, "--backend", "cpu", "--json", report, *flags]
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        result: dict[str, Any] = json.loads(report.read_text())
+    return result
+
+
+def list_case(program: Path, case: Case, kind: str, size: int, folder: Path) -> Case:
+    """The case with a list of determinants. The energy is fastsbd's, at a residual of 1e-6."""
+    import numpy as np
+
+    list_file = folder / "list000000.txt"
+    if kind == "grown":
+        growth: list[str | float] = ["--grow", "--heatbath_cutoff", 1e-6, "--max_determinants", size]
+        keep_all = ["--carryover_type", "1", "--carryover_ratio", "1", "--carryovername", str(folder / "list")]
+        run_fastsbd(program, case, *growth, *keep_all)
+    else:
+        run_fastsbd(program, case, *case.basis_flags(), "--dump_matrix_form_wf", folder / "state.bin")
+        alpha, beta = case.strings()
+        largest = np.argsort(-np.abs(np.fromfile(folder / "state.bin")))[:size]
+        pairs = (zip(beta[i % len(beta)], alpha[i // len(beta)], strict=True) for i in largest)
+        list_file.write_text("".join("".join(b + a for b, a in pair) + "\n" for pair in pairs))
+    listed = replace(case, name=f"{case.name}, {size} {kind}", list_file=list_file)
+    return replace(listed, energy=run_fastsbd(program, listed, *listed.basis_flags())["energy"])
+
+
+def time_fastsbd(program: Path, case: Case, tolerance: float) -> Timing:
+    """The CPU seconds are those of the whole process, with its start and its reading."""
+    earlier_cpu = children_cpu_seconds()
+    result = run_fastsbd(program, case, *case.basis_flags(), "--tolerance", tolerance)
     seconds = result["seconds"]["setup"] + result["seconds"]["solve"]
     return Timing(seconds, children_cpu_seconds() - earlier_cpu, result["energy"])
 
@@ -183,11 +220,24 @@ def table_row(case: Case, solver: str, timing: Timing | None, ours: Timing) -> s
     return f"| {case.name} | {solver} | {bound}{timing.wall_seconds:.3f} | {cpu} | {bound}{ratio:.1f} | {outcome} |"
 
 
+def chosen_cases(cases: dict[str, Case], arguments: argparse.Namespace) -> Iterator[Case]:
+    for case in map(cases.__getitem__, arguments.cases):
+        with tempfile.TemporaryDirectory() as scratch:
+            kind, size = arguments.list, arguments.list_size
+            yield list_case(arguments.program, case, kind, size, Path(scratch)) if kind else case
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("table", type=Path, help="cases, as for fastsbd-bench")
     parser.add_argument("cases", nargs="+", help="the names of its rows")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument(
+        "--list",
+        choices=["largest", "grown"],
+        help="time a list of determinants: the largest amplitudes of the case, or one that --grow makes of its FCIDUMP",
+    )
+    parser.add_argument("--list_size", type=int, default=200_000)
     parser.add_argument("--program", type=Path, default=Path(__file__).parent.parent / "build/fastsbd")
     parser.add_argument("--tolerance", type=float, default=1e-4, help="on the norm of the residual")
     parser.add_argument("--limit", type=float, default=60, help="the seconds after which a peer is stopped")
@@ -197,12 +247,15 @@ def main() -> None:
     if unknown := [name for name in arguments.cases if name not in cases]:
         parser.error(f"{arguments.table} has no case {unknown[0]}")
 
+    if arguments.list:  # PySCF's solver takes products only.
+        arguments.peers = [peer for peer in arguments.peers if peer != "pyscf"]
+
     cores = len(os.sched_getaffinity(0))
     os.environ["OMP_NUM_THREADS"] = str(cores)
     print(f"Cores: {cores}. Residual norm: {arguments.tolerance}.\n")
     print("| Case | Solver | Wall, s | CPU, s | Wall / fastsbd's | Energy error |\n|---|---|---:|---:|---:|---:|")
     records = []
-    for case in map(cases.__getitem__, arguments.cases):
+    for case in chosen_cases(cases, arguments):
         ours = time_fastsbd(arguments.program, case, arguments.tolerance)
         for solver in ["fastsbd", *arguments.peers]:
             timing = ours if solver == "fastsbd" else time_peer(solver, case, arguments.tolerance, arguments.limit)
