@@ -8,6 +8,7 @@
 
 #include "sbd/basis/subset.h"
 #include "sbd/core/phase.h"
+#include "session.h"
 
 namespace sbd {
 namespace {
@@ -27,8 +28,6 @@ Basis as_list(const Basis& basis) {
   return subset(basis, all);
 }
 
-bool was_interrupted(Stop stop) { return stop == Stop::time_limit || stop == Stop::requested; }
-
 }  // namespace
 
 Result grow(const Integrals& integrals, const Basis& basis, const Growth& growth, const Options& options,
@@ -41,38 +40,44 @@ Result grow(const Integrals& integrals, const Basis& basis, const Growth& growth
   HeatBath heat_bath(integrals, growth.rule, communicator);
   Options next = options;
   Result result;
-  const auto solve_in = [&](const Basis& list, bool is_last) {
+  Basis list = as_list(basis);
+
+  // Following a guard root beside the starts would cost more than they save, so only the last solve does. It is also
+  // the only one to compute density matrices.
+  const auto solve_list = [&](bool is_last, bool trust_starts) {
     next.roots = is_last ? options.roots : static_cast<int>(std::min<Index>(options.roots, list.size()));
     next.density_matrices = is_last && options.density_matrices;
-    const Result earlier = std::exchange(result, solve(integrals, list, next, communicator));
+    validate(integrals, list, next);
+    const Result earlier = std::exchange(result, Session(integrals, list, next, communicator).solve(trust_starts));
     add_costs(earlier, result);
     next.start.clear();
     for (const State& state : result.states) next.start.push_back(state.amplitudes);
   };
 
-  Basis list = as_list(basis);
   Stopwatch since_checkpoint;
   for (int round = 0;; ++round) {
-    solve_in(list, list.size() == growth.max_determinants);
+    const bool is_full = list.size() == growth.max_determinants;
+    solve_list(is_full, round > 0 && !is_full);
     if (growth.on_round) growth.on_round(round, result);
-    if (was_interrupted(result.stop)) break;
+    if (is_full) break;
+    if (const Stop stop = result.stop; stop == Stop::time_limit || stop == Stop::requested) {
+      next.max_seconds = 0;
+      if (options.density_matrices && next.roots == options.roots) solve_list(true, true);
+      result.stop = stop;
+      break;
+    }
     if (options.callbacks.on_checkpoint &&
         communicator->reduced(since_checkpoint.seconds(), Reduction::max) >= options.checkpoint_seconds) {
       options.callbacks.on_checkpoint(result.states);  // Each solve has a clock of its own, and may be too short.
       since_checkpoint = {};
     }
     if (options.callbacks.on_phase) options.callbacks.on_phase("expansion");
-    Basis larger = heat_bath.enlarge(result.states, growth.max_determinants);
+    const Index size = list.size();
+    list = heat_bath.enlarge(result.states, growth.max_determinants);
     next.max_seconds = std::max(options.max_seconds - clock.seconds(), 0.0);
-    if (larger.size() == list.size()) break;
-    list = std::move(larger);
-  }
-
-  // Which round was the last is known only now. Density matrices cost too much to compute them in each.
-  if (next.roots != options.roots || next.density_matrices != options.density_matrices) {
-    const Stop stop = result.stop;
-    solve_in(list, true);
-    if (was_interrupted(stop)) result.stop = stop;
+    if (list.size() > size) continue;
+    solve_list(true, false);
+    break;
   }
   result.setup_seconds = clock.seconds() - result.solve_seconds - result.observables_seconds;
   return result;

@@ -149,13 +149,14 @@ Problem Session::problem() const {
   return {integrals_, basis_, symmetry_.group, options_, plan_, *team_, *subspace_, std::nullopt};
 }
 
-Result Session::solve() {
+Result Session::solve(bool trust_starts) {
   Result result;
   result.plan = plan_;
   result.setup_seconds = clock_.seconds();
 
   notify(options_.callbacks.on_phase, "search");
   Problem problem = this->problem();
+  problem.trusts_starts = trust_starts;
   Supervisor supervisor(options_, *placement_.host(), clock_);
   const SearchOutcome outcome = options_.spin_square ? find_with_spin(problem, supervisor, result.spin_target_met)
                                                      : find_lowest(problem, options_.start, supervisor);

@@ -31,7 +31,8 @@ class Session {
   Session(const Integrals& integrals, const Basis& basis, const Options& options,
           std::shared_ptr<const Communicator> communicator, const Prepared* prepared = nullptr);
 
-  Result solve();
+  /// See Problem::trusts_starts.
+  Result solve(bool trust_starts = false);
   double seconds_per_product();
 
  private:

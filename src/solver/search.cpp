@@ -76,7 +76,7 @@ class Search {
       if (hint.project(screen.sector, space_->blank()) > 1e-3) space_->append();
     }
     space_->multiply_pending(Accuracy::fp64);  // A hint may need no more than its exact residual.
-    const int block = options_.roots + space_->size();
+    const int block = options_.roots + (problem_.trusts_starts ? 0 : space_->size());
     const auto screened = static_cast<int>(std::min<Index>(block, screen.spectrum.values.size()));
     for (int root = 0; root < screened; ++root) {
       screen.add_start(problem_, hamiltonian, root, screened, space_->blank());

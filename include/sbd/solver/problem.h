@@ -19,6 +19,7 @@ struct Problem {
   const Team& team;
   Subspace& subspace;
   std::optional<SpinPenalty> penalty;
+  bool trusts_starts = false;  ///< They are near the lowest states, so no guard against a lower one is needed.
 
   /// The operator whose eigenvalues are sought. Collective only in that all ranks fail together.
   [[nodiscard]] std::unique_ptr<Operator> make_operator(const Sector& sector) const {
