@@ -105,7 +105,7 @@ class ListBlueprint final : public Blueprint {
   static Index embedding_bytes(const Footprint& core) { return 4 * core.vector_length * Index{sizeof(double)}; }
 
   [[nodiscard]] std::string engine() const {
-    const std::string fringe = most_stored_ == 0 ? "direct" : most_stored_ < pairs_ ? "partly stored" : "stored";
+    std::string fringe = most_stored_ == 0 ? "direct" : most_stored_ < pairs_ ? "partly stored" : "stored";
     if (!core_) return fringe;
     return core_->footprint().engine + (has_fringe_ ? " core, " + fringe + " fringe" : "");
   }
