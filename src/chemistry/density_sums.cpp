@@ -28,6 +28,10 @@ DensitySums::DensitySums(Device& device, int orbitals, bool spin_flip)
       spin_flip_(spin_flip),
       sums_(zeros<double>(device, opposite_size(orbitals) + (spin_flip ? 1 : 2) * same_spin_size(orbitals))) {}
 
+Index DensitySums::bytes(int orbitals) {
+  return (opposite_size(orbitals) + 2 * same_spin_size(orbitals)) * Index{sizeof(double)};
+}
+
 SameSpinSums DensitySums::same_spin_in(double* sums, Spin spin) const {
   double* one = sums + opposite_size(orbitals_) + (spin == Spin::beta && !spin_flip_ ? same_spin_size(orbitals_) : 0);
   return {one, one + Index{orbitals_} * orbitals_, orbitals_};

@@ -32,13 +32,15 @@ class DistributedWavefunction final : public Wavefunction {
     } else if (device->gpu() == nullptr) {
       layout_->read(*device, vector_->data(), first, count, amplitudes.data());
     } else {
-      const Buffer<double> slab(*device, std::min(count, Index{1} << 22));
+      // Kernels write straight into pinned memory, from which all threads fill the caller's fresh pages.
+      const Buffer<double> slab(device->pinned_memory(), std::min(count, Index{1} << 21));
+      const std::shared_ptr<Device> host = borrow_device(cpu_ordinal);
       for (Index done = 0; done < count; done += slab.size()) {
         const Index length = std::min(slab.size(), count - done);
         layout_->read(*device, vector_->data(), first + done, length, slab.data());
-        copy(*device, slab.data(), length, &amplitudes[done]);
+        device->synchronize();
+        copy(*host, slab.data(), length, &amplitudes[done]);
       }
-      device->synchronize();
     }
     communicator_->allreduce(amplitudes, Reduction::sum);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sbd/chemistry/density_sums.h"
 #include "sbd/core/error.h"
 #include "sbd/core/phase.h"
 #include "sbd/hamiltonian/list_subspace.h"
@@ -65,7 +66,7 @@ class Planner {
     plan.mixed_precision = setting_.mixed_precision && footprint.engine.starts_with("factored");
     plan.vector_bytes = vectors * footprint.vector_length * Index{sizeof(double)};
     plan.panel_bytes = footprint.panel_bytes;
-    plan.table_bytes = footprint.table_bytes + integral_bytes();
+    plan.table_bytes = footprint.table_bytes + integral_bytes() + density_bytes();
     plan.traffic_bytes = footprint.traffic_bytes;
     plan.multiply_adds = footprint.multiply_adds;
     return plan;
@@ -80,6 +81,16 @@ class Planner {
   [[nodiscard]] Index integral_bytes() const {
     const Index copies = !setting_.on_gpu ? 0 : integrals_.restricted() ? 1 : 3;
     return copies * static_cast<Index>(integrals_.two_electron().size_bytes());
+  }
+
+  /// Their sums, and the work arrays behind those. On the CPU, the results and a copy of the sums share that memory.
+  [[nodiscard]] Index density_bytes() const {
+    if (!options_.density_matrices) return 0;
+    const Index squared = Index{integrals_.orbitals()} * integrals_.orbitals();
+    const Index sums = DensitySums::bytes(integrals_.orbitals());
+    const Index results = Index{3} * options_.roots * squared * squared * Index{sizeof(double)};
+    const Index work = Index{1} << (setting_.on_gpu ? 26 : 23);
+    return sums + work + (setting_.on_gpu ? 0 : sums + results);
   }
 
   const Integrals& integrals_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sbd/core/error.h"
 #include "sbd/solver/davidson.h"
@@ -33,7 +34,11 @@ class Search {
   SearchOutcome run() {
     std::vector<Sector> sectors = problem_.subspace.sectors();
     const bool one_sector = options_.sector == SectorChoice::start;
-    if (one_sector && !hints_.empty()) sectors = {sector_of(hints_.front())};
+    if (one_sector && !hints_.empty()) {
+      const auto [sector, weight] = heaviest_sector(hints_.front());
+      if (weight == 0) throw InputError("the start vector has no determinant of the basis, so it names no sector");
+      sectors = {sector};
+    }
     std::vector<Screen> screens = screen_sectors(problem_, sectors);
     if (one_sector) screens.resize(1);
     if (const Sector& sector = screens.front().sector;
@@ -42,10 +47,13 @@ class Search {
                                    sector.name(), problem_.subspace.dimension(sector)));
     }
 
-    for (const Screen& screen : screens) {
-      if (!found_.empty()) interruption_ = supervisor_.objection(space_->products() + options_.roots);
-      if (!interruption_) refine(screen);
-      if (interruption_) break;
+    // A restart must not give back, or save, less than it was given. So the sectors of its states come first, and each
+    // gets its first step even if the solve has been stopped.
+    const Index homes = put_homes_first(screens);
+    for (Index i = 0; i < std::ssize(screens); ++i) {
+      if (i > 0 && !interruption_) interruption_ = supervisor_.objection(space_->products() + options_.roots);
+      if (interruption_ && i >= homes) break;
+      refine(screens[i], i + 1 >= homes);
     }
     supervisor_.earlier_products += space_->products();
     supervisor_.counters.sent_bytes += space_->counters().sent_bytes;
@@ -54,7 +62,7 @@ class Search {
   }
 
  private:
-  [[nodiscard]] Sector sector_of(const Hint& hint) const {
+  [[nodiscard]] std::pair<Sector, double> heaviest_sector(const Hint& hint) const {
     Sector heaviest;
     double most = 0;
     for (const Sector& sector : problem_.subspace.sectors()) {
@@ -64,8 +72,18 @@ class Search {
       heaviest = sector;
       most = weight;
     }
-    if (most == 0) throw InputError("the start vector has no determinant of the basis, so it names no sector");
-    return heaviest;
+    return {heaviest, most};
+  }
+
+  /// Moves the sectors that hold nearly all of a hint to the front, and counts them.
+  Index put_homes_first(std::vector<Screen>& screens) const {
+    if (screens.size() == 1) return 1;
+    std::set<Sector> homes;
+    for (const Hint& hint : hints_) {
+      if (const auto [sector, weight] = heaviest_sector(hint); weight > 0.9) homes.insert(sector);
+    }
+    std::ranges::stable_partition(screens, [&](const Screen& screen) { return homes.contains(screen.sector); });
+    return std::ssize(homes);
   }
 
   /// Puts the start vectors into the space, and returns the number of roots to follow. A hint may be a converged
@@ -94,7 +112,7 @@ class Search {
                                                                 : Davidson::usual_overlap;
   }
 
-  void refine(const Screen& screen) {
+  void refine(const Screen& screen, bool may_save) {
     const Phase phase("Davidson");
     const std::unique_ptr<Operator> hamiltonian = problem_.make_operator(screen.sector);
     space_->reset(*hamiltonian);
@@ -109,14 +127,15 @@ class Search {
 
     Davidson davidson(*space_, settings);
     while (true) {
-      const bool saving = supervisor_.checkpoint_is_due();
+      const bool saving = may_save && supervisor_.checkpoint_is_due();
       davidson.examine(saving);
       std::vector<Eigenpair> best = merged(davidson, screen.sector);
       supervisor_.report(problem_, screen.sector, best, space_->products());
       if (saving) save(std::move(best), hamiltonian->size());
       if (davidson.finished()) break;
       const int to_verify = mixed ? options_.roots : 0;
-      interruption_ = supervisor_.objection(space_->products() + davidson.next_products() + to_verify);
+      if (!interruption_)
+        interruption_ = supervisor_.objection(space_->products() + davidson.next_products() + to_verify);
       if (interruption_) {
         davidson.cut_short();
         break;

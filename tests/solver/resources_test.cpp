@@ -17,6 +17,13 @@ TEST_P(EveryBackend, ThePlanIsWhatTheSolveFollows) {
   EXPECT_GT(result.counters.peak_bytes, 0);
 }
 
+TEST_P(EveryBackend, ThePlanCountsDensityMatrices) {
+  const Integrals integrals = random_integrals({.orbitals = 32});
+  options.density_matrices = true;
+  const Result result = solve(integrals, full_basis(32, 1, 1));
+  EXPECT_LE(result.counters.peak_bytes, result.plan.total_bytes());
+}
+
 TEST_P(EveryBackend, ShrinksToFitItsMemoryAndThenRefuses) {
   const Integrals integrals = random_integrals({.orbitals = 11});
   const Basis basis = full_basis(11, 4, 3);

@@ -76,6 +76,24 @@ TEST_P(EveryBackend, ACheckpointRestartsTheSolve) {
   problem.expect_solved_by(solve(problem.integrals, problem.basis), options.tolerance);
 }
 
+TEST_P(EveryBackend, AStoppedRestartKeepsItsStates) {
+  const Basis basis(scattered_strings(8, 3, 33, 2));
+  options.roots = 3;
+  for (int seed = 1; seed <= 3; ++seed) {
+    SCOPED_TRACE(seed);
+    const Integrals integrals =
+        random_integrals({.orbitals = 8, .seed = seed, .character = Character::correlated, .irreps = 4});
+    options.start.clear();
+    options.max_products = 0;
+    const Result first = solve(integrals, basis);
+    for (const State& state : first.states) options.start.push_back(state.amplitudes);
+    options.max_products = 1;
+    const Result stopped = solve(integrals, basis);
+    ASSERT_EQ(stopped.states.size(), 3);
+    for (int root = 0; root < 3; ++root) EXPECT_NEAR(stopped.states[root].energy, first.states[root].energy, 1e-10);
+  }
+}
+
 TEST_P(EveryBackend, ReportsItsProgress) {
   int plans = 0;
   int phases = 0;

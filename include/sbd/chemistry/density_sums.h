@@ -53,6 +53,9 @@ class DensitySums {
   /// <E^alpha_pq E^beta_rs> at [pair_index(p, q)][r][s], for p >= q.
   [[nodiscard]] double* opposite() const { return sums_.data(); }
 
+  /// The most that the sums take.
+  [[nodiscard]] static Index bytes(int orbitals);
+
   /// Adds up the shares of all ranks. Collective.
   [[nodiscard]] DensityMatrices assemble(const Team& team) const;
 
