@@ -3,11 +3,11 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_packages "${build_packages[@]}" patchelf
+install_packages "${build_packages[@]}"
 prepare_venv
 unbundled=$(mktemp -d)
 trap 'rm -rf "$unbundled"' EXIT
 "$venv/bin/pip" wheel --no-deps --disable-pip-version-check --wheel-dir "$unbundled" "$root" \
   --config-settings build-dir="$build-wheel" \
   --config-settings cmake.define.SBD_USE_CUDA=OFF --config-settings cmake.define.SBD_USE_MPI=OFF
-"$venv/bin/auditwheel" repair --wheel-dir "$root/wheelhouse" "$unbundled"/*.whl
+PATH=$venv/bin:$PATH auditwheel repair --wheel-dir "$root/wheelhouse" "$unbundled"/*.whl
