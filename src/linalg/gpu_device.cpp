@@ -33,7 +33,7 @@ class GraphReplayer final : public Replayer {
   explicit GraphReplayer(const gpu::Context& context) : context_(context) {}
 
   void run(Index key, const std::function<void()>& work) override {
-    constexpr int plain_runs = 2;
+    constexpr int plain_runs = 12;  // Measured: a capture costs what about so many replays save.
     Piece& piece = pieces_[key];
     if (piece.runs++ < plain_runs) return work();
     if (!piece.graph) piece.graph = context_.capture(work);

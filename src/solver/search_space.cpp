@@ -51,15 +51,19 @@ double* SearchSpace::blank() {
 }
 
 // Classical Gram-Schmidt, t <- (t - V V^T t) / norm, as two GEMVs with one allreduce between them. The norm follows
-// from the same dot products, and the weights never leave the device. It reads 2 filled() + 3 vectors.
-void SearchSpace::queue_gram_schmidt() {
+// from the same dot products, and the weights never leave the device. The second GEMV waits until the vector is known
+// to be needed, and then runs while the host queues the product.
+void SearchSpace::queue_weights() {
   const Mail mail(device_mail_, capacity());
   const int count = filled();
   device_.dots({basis_.data(), length_, count + 1}, vector(count), mail.dots);
   team_.sum(mail.sums, count + 3);
   gram_schmidt_weights(device_, count, team_.copy_weight(), mail.sums, weights_.data(),
                        Mail(host_mail_, capacity()).sums);
-  device_.combine({basis_.data(), length_, count}, weights_.data(), vector(count));
+}
+
+void SearchSpace::queue_subtraction() {
+  device_.combine({basis_.data(), length_, filled()}, weights_.data(), vector(filled()));
 }
 
 // A pass that keeps half of the squared norm leaves the vector orthogonal to rounding. Two that do not show dependence.
@@ -70,21 +74,19 @@ bool SearchSpace::lost_little() const {
 }
 
 bool SearchSpace::append() {
-  queue_gram_schmidt();
-  if (filled() == 0) {  // It has only been normalized, so there is nothing to wait for.
-    ++pending_;
-    return true;
-  }
-  device_.synchronize();
+  queue_weights();
+  if (filled() > 0) device_.synchronize();  // The first vector is only normalized, so there is nothing to wait for.
   return append_correction();
 }
 
 bool SearchSpace::append_correction() {
-  if (!lost_little()) {
-    const Phase phase("reorthogonalize");
-    replayer_->run(key(0, filled(), 0), [&] { queue_gram_schmidt(); });
+  const Phase phase("orthogonalize");
+  queue_subtraction();
+  if (filled() > 0 && !lost_little()) {
+    queue_weights();
     device_.synchronize();
     if (!lost_little()) return false;
+    queue_subtraction();
   }
   ++pending_;
   return true;
@@ -104,7 +106,7 @@ SearchSpace::Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, 
                             mail.ritz(size_), vector(filled()), mail.sums);
     }
     const Phase phase("orthogonalize");
-    queue_gram_schmidt();
+    queue_weights();
   });
   device_.synchronize();
   return {std::sqrt(team_.copy_weight() * host.sums[0]), team_.copy_weight() * host.sums[1],
@@ -122,6 +124,8 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
       hamiltonian_->apply(vector(j), image(j), accuracy);
     }
     const Phase phase("project");
+    constexpr Index few_microseconds = 1 << 15;  // Of work, beside which one more launch counts.
+    if (team_.all().size() == 1 && length_ <= few_microseconds) return device_.dots(partners, probe, host.dots);
     device_.dots(partners, probe, mail.dots);
     team_.sum(mail.dots, partners.count);
     pass_on(device_, mail.dots, partners.count, host.dots);

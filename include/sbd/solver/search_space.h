@@ -67,7 +67,8 @@ class SearchSpace {
  private:
   [[nodiscard]] double* image(int j) const { return images_.data() + j * length_; }
   [[nodiscard]] int filled() const { return size_ + pending_; }
-  void queue_gram_schmidt();
+  void queue_weights();
+  void queue_subtraction();
   [[nodiscard]] bool lost_little() const;
   void multiply(int j, Accuracy accuracy, const Vectors& partners, const double* probe);
 
