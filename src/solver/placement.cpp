@@ -37,7 +37,8 @@ Placement::Placement(const Options& options, Index determinants, std::shared_ptr
     throw BackendError(build::use_cuda ? "the GPU back end was asked for, but no usable GPU was found"
                                        : "the GPU back end was asked for, but this build has no CUDA");
   }
-  host_->run_together([&] { device_ = borrow_device(on_gpu ? local_rank(*host_, *node_) % gpu_count() : cpu_ordinal); });
+  host_->run_together(
+      [&] { device_ = borrow_device(on_gpu ? local_rank(*host_, *node_) % gpu_count() : cpu_ordinal); });
 }
 
 Index Placement::available_bytes(const Options& options) const {

@@ -110,7 +110,8 @@ Spectrum spectrum_of(const Problem& problem, const Screen& screen) {
 }  // namespace
 
 void Screen::add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const {
-  // The error that the screen may make in a gap, in Hartree. It grows with the correlation that the screen itself shows.
+  // The error that the screen may make in a gap, in Hartree. It grows with the correlation that the screen itself
+  // shows.
   const double lowest_diagonal = spectrum.vectors.row(0).cwiseAbs2().dot(spectrum.values);
   const double closeness = std::max(0.05, (lowest_diagonal - spectrum.values[0]) / 2);
   const Index size = spectrum.values.size();
