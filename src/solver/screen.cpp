@@ -78,6 +78,7 @@ Eigen::MatrixXd matrix_of(const Basis& basis, const Screen& screen, Rule element
   const StringTable beta{basis.beta().words().data(), basis.beta().words_per_string()};
   const Index size = std::ssize(screen.determinants);
   Eigen::MatrixXd matrix(size, size);
+#pragma omp taskloop default(shared) grainsize(6)  // For the threads that have no sector of their own.
   for (Index i = 0; i < size; ++i) {
     for (Index j = 0; j <= i; ++j) {
       const Determinant bra = screen.determinants[i];
