@@ -202,9 +202,9 @@ double Session::seconds_per_product() {
   Device& device = placement_.device();
   const Screen screen = screen_sectors(problem, subspace_->sectors()).front();
   const std::unique_ptr<Operator> hamiltonian = problem.make_operator(screen.sector);
-  Buffer<double> x = zeros<double>(device, hamiltonian->size());
+  Buffer<double> x(device, hamiltonian->size());
   Buffer<double> y(device, hamiltonian->size());
-  screen.add_start(problem, *hamiltonian, 0, 1, x.data());
+  screen.write_start(problem, *hamiltonian, 0, 1, x.data());
   constexpr int warm_ups = 3;
   std::vector<double> times;
   for (int repeat = 0; repeat < warm_ups + 3; ++repeat) {

@@ -53,6 +53,13 @@ struct ReadListed {
   }
 };
 
+struct RandomizeListed {
+  ShardView shard;
+  int seed;
+  double* vector;
+  SBD_HOST_DEVICE void operator()(Index element) const { vector[element] = random_amplitude(shard[element], seed); }
+};
+
 struct WeighListed {
   ShardView shard;
   const double* vector;
@@ -93,6 +100,10 @@ void ListLayout::add(Device& device, std::span<const Determinant> determinants, 
 void ListLayout::read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const {
   const Buffer<Determinant> wanted = mirror(device, partition_->basis().list().subspan(first, count));
   for_each(device, count, ReadListed{view(), wanted.data(), vector, amplitudes});
+}
+
+void ListLayout::randomize(Device& device, int seed, double* vector) const {
+  for_each(device, size(), RandomizeListed{view(), seed, vector});
 }
 
 StringWeights ListLayout::string_weights(Device& device, const double* vector) const {

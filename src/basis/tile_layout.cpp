@@ -36,6 +36,18 @@ struct ReadAmplitude {
   }
 };
 
+struct Randomize {
+  TileView layout;
+  int seed;
+  double* vector;
+
+  SBD_HOST_DEVICE void operator()(Index tile, int element) const {
+    const AlphaBeta at = layout.positions(tile, element);
+    const Determinant determinant{layout.alpha.string_at[at.alpha], layout.beta.string_at[at.beta]};
+    vector[tile * tile_size + element] = layout.is_padding(at) ? 0 : random_amplitude(determinant, seed);
+  }
+};
+
 /// Measures one line of a tile: a row for its alpha string, or a column for its beta string. Under spin flip an element
 /// stands for |a b> and |b a>, so both kinds of line count towards the one list, with half the weight each.
 struct WeighLine {
@@ -97,6 +109,10 @@ void TileLayout::add(Device& device, std::span<const Determinant> determinants, 
 
 void TileLayout::read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const {
   for_each(device, count, ReadAmplitude{view(), vector, first, partition_->basis().beta().size(), amplitudes});
+}
+
+void TileLayout::randomize(Device& device, int seed, double* vector) const {
+  for_each<tile_size>(device, tile_count(), Randomize{view(), seed, vector});
 }
 
 StringWeights TileLayout::string_weights(Device& device, const double* vector) const {

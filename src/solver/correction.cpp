@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "sbd/core/bits.h"
-#include "sbd/hamiltonian/operator.h"
 #include "sbd/linalg/kernels.h"
 
 namespace sbd {
@@ -30,17 +28,12 @@ struct PreconditionResidual {
   }
 };
 
-struct AddNoise {
+struct Damp {
   const double* diagonal;
   double energy;
-  double amplitude;
-  Index seed;
+  double factor;
   double* vector;
-
-  SBD_HOST_DEVICE void operator()(Index i) const {
-    if (diagonal[i] == padding_diagonal) return;
-    vector[i] += amplitude * (2 * scrambled((seed << 40) + i) - 1) / std::max(diagonal[i] - energy, 1.0);
-  }
+  SBD_HOST_DEVICE void operator()(Index i) const { vector[i] *= factor / std::max(diagonal[i] - energy, 1.0); }
 };
 
 struct GramSchmidtWeights {
@@ -76,9 +69,8 @@ void precondition_residual(Device& device, const Vectors& basis, const double* i
   add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, ritz, correction}, sums);
 }
 
-void add_noise(Device& device, Index length, const double* diagonal, double energy, double amplitude, Index seed,
-               double* vector) {
-  for_each(device, length, AddNoise{diagonal, energy, amplitude, seed, vector});
+void damp(Device& device, Index length, const double* diagonal, double energy, double factor, double* vector) {
+  for_each(device, length, Damp{diagonal, energy, factor, vector});
 }
 
 void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* sums, double* weights,

@@ -110,7 +110,8 @@ Spectrum spectrum_of(const Problem& problem, const Screen& screen) {
 
 }  // namespace
 
-void Screen::add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const {
+void Screen::write_start(const Problem& problem, const Operator& hamiltonian, int root, int block,
+                         double* vector) const {
   // The error that the screen may make in a gap, in Hartree. It grows with the correlation that the screen itself
   // shows.
   const double lowest_diagonal = spectrum.vectors.row(0).cwiseAbs2().dot(spectrum.values);
@@ -129,18 +130,20 @@ void Screen::add_start(const Problem& problem, const Operator& hamiltonian, int 
 
   Eigen::VectorXd amplitudes = spectrum.vectors * mixture;
   for (Index i = 0; i < size; ++i) amplitudes[i] *= sector.flip == 0 ? 1 : 2 * norm_of(sector, determinants[i]);
-  problem.subspace.layout(sector)->add(problem.team.device(), determinants, {amplitudes.data(), determinants.size()},
-                                       vector);
 
   // A hidden state that lies `gap` lower holds the residual above overlap * gap until it is found. Where that is below
   // the tolerance even for a large gap, noise would only spoil the start vector's zeros.
   constexpr double large_gap = 0.1;
+  Device& device = problem.team.device();
+  const std::shared_ptr<const Layout> layout = problem.subspace.layout(sector);
   const double overlap = noise_overlap(problem.subspace.dimension(sector));
-  if (complete || overlap * large_gap < problem.options.tolerance) return;
-  const Place& place = problem.team.place();
-  const Index seed = Index{rank_at(problem.team.grid(), {place.alpha, place.beta, 0})} * max_roots + root;
-  add_noise(problem.team.device(), hamiltonian.size(), hamiltonian.diagonal(), spectrum.values[0],
-            std::numbers::sqrt3 * overlap, seed, vector);
+  if (complete || overlap * large_gap < problem.options.tolerance) {
+    zero(device, vector, layout->size());
+  } else {
+    layout->randomize(device, root, vector);
+    damp(device, layout->size(), hamiltonian.diagonal(), spectrum.values[0], std::numbers::sqrt3 * overlap, vector);
+  }
+  layout->add(device, determinants, {amplitudes.data(), determinants.size()}, vector);
 }
 
 std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors) {

@@ -97,7 +97,7 @@ class Search {
     const int block = options_.roots + (problem_.trusts_starts ? 0 : space_->size());
     const auto screened = static_cast<int>(std::min<Index>(block, screen.spectrum.values.size()));
     for (int root = 0; root < screened; ++root) {
-      screen.add_start(problem_, hamiltonian, root, screened, space_->blank());
+      screen.write_start(problem_, hamiltonian, root, screened, space_->vector(space_->size() + space_->pending()));
       space_->append();
     }
     return block;

@@ -17,6 +17,11 @@ struct StringWeights {
   std::array<std::vector<double>, 2> peaks;
 };
 
+/// A number in [-1, 1) that depends only on its arguments, and so not on the ranks or the back end.
+SBD_HOST_DEVICE constexpr double random_amplitude(Determinant determinant, int seed) {
+  return 2 * scrambled((seed * max_strings + determinant.alpha) * max_strings + determinant.beta) - 1;
+}
+
 /// What the elements of this rank's part of a sector's vector mean.
 ///
 /// Each is the coefficient of a determinant |a b> or, under spin flip, of (|a b> + flip |b a>) / sqrt(2). Others are
@@ -38,6 +43,9 @@ class Layout {
 
   /// Overwrites `amplitudes`, on the device, with those of `count` determinants of the basis; 0 for other ranks'.
   virtual void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const = 0;
+
+  /// Overwrites the vector with random_amplitude().
+  virtual void randomize(Device& device, int seed, double* vector) const = 0;
 
   /// Over this rank's part.
   [[nodiscard]] virtual StringWeights string_weights(Device& device, const double* vector) const = 0;

@@ -13,10 +13,8 @@ namespace sbd {
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            const double* ritz, double* correction, double* sums);
 
-/// Adds random numbers of size `amplitude` to a vector, scaled down where the diagonal is over a Hartree above
-/// `energy`.
-void add_noise(Device& device, Index length, const double* diagonal, double energy, double amplitude, Index seed,
-               double* vector);
+/// Multiplies a vector by `factor`, and by less where the diagonal is over a Hartree above `energy`.
+void damp(Device& device, Index length, const double* diagonal, double energy, double factor, double* vector);
 
 /// Given sums = (two sums of a residual, V^T t, t.t) / copy_weight, writes the weights of V and t that make
 /// t - V V^T t a unit vector. It passes `sums` on to `pinned_sums`, in pinned memory.

@@ -15,12 +15,12 @@ struct Screen {
   Spectrum spectrum;
   bool complete = false;  ///< They are the whole sector.
 
-  /// Adds the start vector for one of the lowest `block` roots to `vector`.
+  /// Overwrites `vector` with the start for one of the lowest `block` roots.
   ///
   /// Davidson's method cannot reach a state that its start lacks, and total spin or a symmetry that the sectors do not
   /// resolve may hide the lowest. So the start also has some of every higher state of the screen, more of the close
   /// ones, and a little of every determinant.
-  void add_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const;
+  void write_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const;
 };
 
 /// The typical overlap of a start vector's noise with a low state.
