@@ -52,7 +52,7 @@ void PhaseTimer::leave() {
   if (open_.empty()) return;  // The phase began before this timer did.
   try {
     wait_();
-  } catch (const BackendError&) {
+  } catch (const BackendError&) {  // NOLINT(bugprone-empty-catch)
     // This runs in a destructor. A device's fault persists, so the next call into it reports the error.
   }
   Row& row = rows_[open_.back().first];

@@ -152,7 +152,7 @@ Bundles bundle_hops(Device& device, const LocalPartition& partition, const Local
     const auto add = [&](int irrep, const Hop& hop) {
       const int range = irrep * axis.irreps() + (labels[hop.link.p] ^ labels[hop.link.q]);
       const bool down = hop.link.p < hop.link.q;
-      if (spin == Spin::beta || !down) emit(range * keys_per_range + 2 * hop.link.pair() + (down ? 1 : 0), hop);
+      if (spin == Spin::beta || !down) emit(range * keys_per_range + Index{2} * hop.link.pair() + (down ? 1 : 0), hop);
     };
     for_each_hop(strings, links[spin], add);
     for (int irrep = 0; irrep < axis.irreps(); ++irrep) {

@@ -25,7 +25,7 @@ struct ExchangeSpins {
     const int target_irrep = alpha_tiles[alpha.link.partner / tile_width].irrep;
     const Block& from = step.source.blocks[alpha_tiles[alpha.position / tile_width].irrep];
     const Block& to = step.target.blocks[target_irrep];
-    const Index* group = beta_starts + ((target_irrep ^ step.sector.irrep) * orbitals + alpha.link.p) * orbitals;
+    const Index* group = beta_starts + (Index{target_irrep ^ step.sector.irrep} * orbitals + alpha.link.p) * orbitals;
     const T factor = static_cast<T>((step.sector.flip == 0 ? -1.0 : -0.5) * alpha.link.sign);
     for (Index i = group[alpha.link.q] + lanes.index; i < group[alpha.link.q + 1]; i += Count) {
       const Hop beta = beta_hops[i];

@@ -151,8 +151,10 @@ class GpuDevice final : public Device {
 }  // namespace
 
 std::unique_ptr<Device> make_gpu_device(int ordinal) {
-  const auto loading = std::async(std::launch::async, gpu::cublas_library);  // While the context starts.
-  return std::make_unique<GpuDevice>(ordinal);
+  auto loading = std::async(std::launch::async, gpu::cublas_library);  // While the context starts.
+  auto device = std::make_unique<GpuDevice>(ordinal);
+  loading.get();
+  return device;
 }
 
 }  // namespace sbd

@@ -21,7 +21,8 @@ bool gpu_pays(Index determinants, int ranks) {
 /// Ranks that each solve a problem of their own have no communicator to tell them apart, but their launcher does.
 int local_rank(const Communicator& host, const Communicator& node) {
   for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
-    if (const char* value = std::getenv(name); value != nullptr && host.size() == 1) return std::abs(std::atoi(value));
+    if (const char* value = std::getenv(name); value != nullptr && host.size() == 1)
+      return static_cast<int>(std::strtoul(value, nullptr, 10) % 1024);
   }
   return node.rank();
 }

@@ -75,7 +75,7 @@ class StringAxis {
 
  private:
   [[nodiscard]] Range parts(int first_owner, int owners) const {
-    const int parts_per_owner = split_.shares * split_.panels;
+    const Index parts_per_owner = Index{split_.shares} * split_.panels;
     return {part_starts_[first_owner * parts_per_owner], part_starts_[(first_owner + owners) * parts_per_owner]};
   }
 

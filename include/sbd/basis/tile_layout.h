@@ -62,7 +62,7 @@ struct TileView {
     }
     const Index tile = strips[at.alpha / tile_width].find(at.beta / tile_width);
     if (tile < 0) return {};
-    return {tile * tile_size + at.alpha % tile_width * tile_width + at.beta % tile_width, weight};
+    return {tile * tile_size + Index{at.alpha % tile_width} * tile_width + at.beta % tile_width, weight};
   }
 };
 

@@ -24,14 +24,14 @@ struct SameSpinSums {
     const int level = excitation_level(bra, ket);
     if (level == 0) {
       for_each_occupied(ket, [&](int p) {
-        add(one + p * orbitals + p, weight / 2);
+        add(one + Index{p} * orbitals + p, weight / 2);
         for_each_occupied(ket, [&](int r) {
           if (r < p) add_two(p, p, r, r, weight / 2);
         });
       });
     } else if (level == 1) {
       const Single move = single_between(bra, ket);
-      add(one + move.p * orbitals + move.q, move.sign * weight);
+      add(one + Index{move.p} * orbitals + move.q, move.sign * weight);
       for_each_occupied(ket, [&](int r) {
         if (r != move.q) add_two(move.p, move.q, r, r, move.sign * weight);
       });

@@ -40,6 +40,10 @@ class TermsOf : public Terms {
   void accumulate(const Step& step, const float* source, float* target) final {
     static_cast<Derived*>(this)->add(step, source, target);
   }
+
+ private:
+  TermsOf() = default;
+  friend Derived;
 };
 
 }  // namespace sbd
