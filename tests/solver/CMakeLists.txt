@@ -16,8 +16,9 @@ add_executable(sbd_solver_tests
 target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest OpenMP::OpenMP_CXX)
 sbd_compile_quickly(sbd_solver_tests)
 
+# Threads that spin while they wait make it ten times slower on a busy machine.
 add_test(NAME solver COMMAND sbd_solver_tests)
-set_tests_properties(solver PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT OMP_NUM_THREADS=2)
+set_tests_properties(solver PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive")
 
 if(SBD_USE_MPI)
   foreach(ranks 1 2 3 4 6)
