@@ -10,6 +10,8 @@ add_library(sbd_program STATIC
   common/shared_problem.cpp
   common/solver_flags.cpp
 )
+# Nothing calls it, so the linker would not take it from a library.
+target_sources(sbd_program INTERFACE common/default_binding.cpp)
 target_include_directories(sbd_program PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(sbd_program PUBLIC
   sbd::io CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
