@@ -47,6 +47,7 @@ add_library(sbd STATIC
   hamiltonian/product_blueprint.cpp
   hamiltonian/product_subspace.cpp
   hamiltonian/same_spin.cpp
+  hamiltonian/shared_exchange.cpp
   linalg/cpu_device.cpp
   linalg/device.cpp
   linalg/memory_pool.cpp
@@ -58,6 +59,7 @@ add_library(sbd STATIC
   observables/measure.cpp
   parallel/communicator.cpp
   parallel/grid.cpp
+  parallel/shared_memory.cpp
   solver/davidson.cpp
   solver/dense_eigen.cpp
   solver/eigenpair.cpp

@@ -10,6 +10,8 @@
 namespace sbd::program {
 namespace {
 
+std::map<std::string, bool> on_or_off() { return {{"on", true}, {"off", false}}; }
+
 std::string version_text() {
   std::string text = fmt::format("FastSBD {}", build::version);
   for (const auto& [name, value] : build::flags) text += fmt::format("\n{}={}", name, value);
@@ -29,7 +31,6 @@ void add_state_flags(CLI::App& app, Options& options) {
 
 void add_method_flags(CLI::App& app, Options& options) {
   app.option_defaults()->group("Method");
-  const std::map<std::string, bool> on_off{{"on", true}, {"off", false}};
   add_choice(app, "--backend", options.backend,
              {{"auto", Backend::automatic}, {"cpu", Backend::cpu}, {"gpu", Backend::gpu}}, "Where to solve");
   add_choice(app, "--engine", options.engine,
@@ -37,8 +38,8 @@ void add_method_flags(CLI::App& app, Options& options) {
              "How to multiply by H");
   add_choice(app, "--precision", options.precision, {{"mixed", Precision::mixed}, {"double", Precision::fp64}},
              "Of the products; results are checked in double precision");
-  add_choice(app, "--symmetry", options.symmetry, on_off, "Use point-group and spin-flip symmetry");
-  add_choice(app, "--dense_shortcut", options.dense_shortcut, on_off, "Diagonalize small sectors whole");
+  add_choice(app, "--symmetry", options.symmetry, on_or_off(), "Use point-group and spin-flip symmetry");
+  add_choice(app, "--dense_shortcut", options.dense_shortcut, on_or_off(), "Diagonalize small sectors whole");
   app.add_option("--search_space", options.search_space, "Most Davidson vectors [from the memory plan]")
       ->check(within(1));
   app.add_flag("--timings", options.timings, "Print the time of each phase, least and most over the ranks");
@@ -63,6 +64,7 @@ void add_resource_flags(CLI::App& app, Options& options) {
   app.add_option("--bdet_comm_size", options.grid.beta, "Ranks that split the beta strings")->check(within(1));
   app.add_option("--task_comm_size,--t_comm_size", options.grid.tasks, "Ranks that share the work on one block")
       ->check(within(1));
+  add_choice(app, "--shared_memory", options.shared_memory, on_or_off(), "CPU ranks on one node share their panels");
 }
 
 }  // namespace

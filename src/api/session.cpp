@@ -9,6 +9,7 @@
 #include "sbd/flags/debug.h"
 #include "sbd/flags/use_cuda_graphs.h"
 #include "sbd/flags/use_thrust_nosync.h"
+#include "sbd/hamiltonian/shared_exchange.h"
 #include "sbd/observables/measure.h"
 #include "sbd/solver/screen.h"
 #include "sbd/solver/search.h"
@@ -121,8 +122,8 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
                                        [&] { return placement_.available_bytes(options); });
   plan_ = planned.plan;
   plan_.device = device.name();
-  team_.emplace(device, placement_.host(), plan_.grid);
-  plan_.transport = team_->all().name();
+  team_.emplace(device, placement_.host(), plan_.grid, open_shared_memory());
+  plan_.transport = team_->all().name() + (team_->shared_memory() != nullptr ? " and shared memory" : "");
   choose_graphs();
   notify(options.callbacks.on_plan, plan_);
 
@@ -131,6 +132,12 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
     subspace_ = planned.blueprint->build(
         *team_, prepared != nullptr ? prepared->integrals : own_integrals_.emplace(device, integrals));
   });
+}
+
+std::unique_ptr<SharedMemory> Session::open_shared_memory() const {
+  const Grid& grid = plan_.grid;
+  if (!options_.shared_memory || placement_.device().gpu() != nullptr || grid.alpha * grid.beta == 1) return nullptr;
+  return SharedMemory::open(placement_.host(), SharedExchange::slots(grid), plan_.panel_bytes);
 }
 
 void Session::choose_graphs() {
@@ -174,6 +181,9 @@ Result Session::solve(bool trust_starts) {
   result.observables_seconds = clock_.seconds() - result.setup_seconds - result.solve_seconds;
   result.counters = supervisor.counters;
   result.counters.peak_bytes = placement_.device().memory()->peak_bytes();
+  if (const SharedMemory* shared = team_->shared_memory()) {
+    result.counters.peak_bytes += shared->used_bytes() / (Index{plan_.grid.alpha} * plan_.grid.beta);
+  }
   if (timer_) result.timings = timings();
   return result;
 }

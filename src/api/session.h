@@ -36,6 +36,7 @@ class Session {
   double seconds_per_product();
 
  private:
+  [[nodiscard]] std::unique_ptr<SharedMemory> open_shared_memory() const;
   void choose_graphs();
   [[nodiscard]] Problem problem() const;
   [[nodiscard]] std::vector<Timing> timings() const;

@@ -1,23 +1,22 @@
 #include "sbd/basis/partition.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace sbd {
-namespace {
 
-void append(Panel& panel, int irrep, Range rows, Range columns) {
-  panel.blocks[irrep] = {panel.size, rows, columns};
-  panel.size += panel.blocks[irrep].size();
+int beta_skew(const Grid& grid, bool spin_flip) {
+  constexpr int few_ranks = 8;
+  const bool matters = spin_flip && std::gcd(grid.alpha, grid.beta) > 1 && grid.alpha * grid.beta <= few_ranks;
+  return matters ? std::lcm(grid.alpha, grid.beta) : 0;
 }
-
-}  // namespace
 
 Partition::Partition(Basis basis, const Symmetry& symmetry, const Grid& grid, PanelCounts panels)
     : basis_(std::move(basis)), group_(symmetry.group), grid_(grid), panels_(panels) {
   const bool equal_lists = basis_.alpha() == basis_.beta();
   const Split rows{grid.alpha, grid.tasks, panels.rows};
-  const Split columns{grid.beta, 1, panels.columns};
   spin_flip_ = symmetry.spin_flip && equal_lists;
+  const Split columns{grid.beta, 1, panels.columns, beta_skew(grid, spin_flip_)};
   alpha_ = std::make_shared<StringAxis>(basis_.alpha(), group_, rows);
   beta_ = equal_lists && rows == columns ? alpha_ : std::make_shared<StringAxis>(basis_.beta(), group_, columns);
   for (int irrep = 0; irrep < irreps(); ++irrep) {
@@ -46,18 +45,15 @@ std::vector<Range> Partition::panel_strings(Spin spin, const Place& place, int p
   return ranges;
 }
 
-Panel Partition::source_panel(const Sector& sector, const Place& place, int row_panel) const {
-  const std::vector<Range> rows = panel_strings(Spin::alpha, place, row_panel);
-  Panel panel;
-  for (int irrep = 0; irrep < irreps(); ++irrep) append(panel, irrep, rows[irrep], beta().all(irrep ^ sector.irrep));
-  return panel;
-}
-
-Panel Partition::target_panel(const Sector& sector, const Place& place, int column_panel) const {
-  const std::vector<Range> columns = panel_strings(Spin::beta, place, column_panel);
+Panel Partition::panel(Side side, const Sector& sector, const Place& place, int number) const {
+  const bool is_source = side == Side::source;
+  const std::vector<Range> own = panel_strings(is_source ? Spin::alpha : Spin::beta, place, number);
   Panel panel;
   for (int irrep = 0; irrep < irreps(); ++irrep) {
-    append(panel, irrep, alpha().all(irrep), columns[irrep ^ sector.irrep]);
+    const int beta_irrep = irrep ^ sector.irrep;
+    panel.blocks[irrep] = is_source ? Block{panel.size, own[irrep], beta().all(beta_irrep)}
+                                    : Block{panel.size, alpha().all(irrep), own[beta_irrep]};
+    panel.size += panel.blocks[irrep].size();
   }
   return panel;
 }

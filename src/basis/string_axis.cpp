@@ -51,11 +51,14 @@ StringAxis::StringAxis(const StringList& strings, const PointGroup& group, Split
     own.resize(round_up(counts_.back(), tile_width), -1);
     const int tile_count = static_cast<int>(own.size()) / tile_width;
 
+    std::vector<std::vector<int>> dealt(split.owners);
+    for (int tile = 0; tile < tile_count; ++tile) {
+      dealt[(first_order + tile + (split.skew == 0 ? 0 : tile / split.skew)) % split.owners].push_back(tile);
+    }
     for (int owner = 0; owner < split.owners; ++owner) {
-      const int first = (owner + split.owners - first_order % split.owners) % split.owners;
-      const auto owned = static_cast<int>(ceil_div(tile_count - first, split.owners));
+      const auto owned = static_cast<int>(dealt[owner].size());
       std::vector<std::vector<int>> shares(split.shares);
-      for (int k = 0; k < owned; ++k) shares[share_of(k, owned, split.shares)].push_back(first + k * split.owners);
+      for (int k = 0; k < owned; ++k) shares[share_of(k, owned, split.shares)].push_back(dealt[owner][k]);
 
       for (const std::vector<int>& share : shares) {
         for (int panel = 0; panel < split.panels; ++panel) {

@@ -68,13 +68,11 @@ PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side si
   const Partition& partition = layout.partition();
   const Place& here = team.place();
   const Grid& grid = team.grid();
-  const auto panel_of = [&](const Place& place) {
-    return side == Side::source ? partition.source_panel(layout.sector(), place, panel_number)
-                                : partition.target_panel(layout.sector(), place, panel_number);
-  };
+  const auto panel_of = [&](const Place& place) { return partition.panel(side, layout.sector(), place, panel_number); };
   const auto is_here = [&](AlphaBeta owner) { return owner.alpha == here.alpha && owner.beta == here.beta; };
   panel_ = panel_of(here);
-  if (grid.alpha * grid.beta == 1) return;
+  if (team.shared_memory() != nullptr) shared_.emplace(team, layout, side, panel_number);
+  if (shared_ || grid.alpha * grid.beta == 1) return;
 
   std::vector<std::vector<TileMove>> by_owner(Index{grid.alpha} * grid.beta);
   for_each_tile(partition, flip, panel_, nullptr,
@@ -125,8 +123,9 @@ void PanelExchange::send_to_panels(Wires wires) const {
 template <class T>
 void PanelExchange::fill_panel(const double* vector, Wires wires, T* panel) const {
   const Phase phase("fill panel");
+  if (shared_) return shared_->fill_panels<T>(vector);
   for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
-                                      ExpandOwn<T>{{layout_.view(), panel_}, vector, panel});
+                                      ExpandOwn<T>{layout_.view(), panel_, vector, panel});
   for_each_in_lanes<threads_per_tile>(
       team_.device(), incoming_.size(),
       CopyTile<T, true>{incoming_.data(), reinterpret_cast<const T*>(wires.panel_side), panel});
@@ -135,13 +134,13 @@ void PanelExchange::fill_panel(const double* vector, Wires wires, T* panel) cons
 template <class T>
 void PanelExchange::drain_panel(const T* panel, Wires wires, const Initial* initial, double* vector) const {
   const Phase phase("drain panel");
+  if (shared_) return shared_->drain_panels<T>(initial, vector);
   for_each_in_lanes<threads_per_tile>(
       team_.device(), incoming_.size(),
       CopyTile<T, false>{incoming_.data(), panel, reinterpret_cast<T*>(wires.panel_side)});
   for_each_in_lanes<threads_per_tile>(
       team_.device(), layout_.tile_count(),
-      FoldOwn<T>{
-          {layout_.view(), panel_}, panel, initial != nullptr, initial != nullptr ? *initial : Initial{}, vector});
+      FoldOwn<T>{layout_.view(), panel_, panel, initial != nullptr, initial != nullptr ? *initial : Initial{}, vector});
 }
 
 template <class T>

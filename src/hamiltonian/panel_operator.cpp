@@ -4,8 +4,6 @@
 
 namespace sbd {
 
-using Side = PanelExchange::Side;
-
 void PanelBuffers::reserve(Device& device, Side side, const PanelExchange& exchange) {
   const auto grow = [&](Buffer<std::byte>& buffer, Index elements) {
     const Index bytes = elements * Index{sizeof(double)};
@@ -14,6 +12,10 @@ void PanelBuffers::reserve(Device& device, Side side, const PanelExchange& excha
     buffer = {device, bytes};
   };
   Set& set = sets_[static_cast<std::size_t>(side)];
+  if (std::byte* shared = exchange.shared_panel()) {
+    set.panel = Buffer<std::byte>::borrowed(shared, 0);
+    return;
+  }
   grow(set.panel, exchange.panel().size);
   grow(set.owner_side, exchange.owner_side_size());
   grow(set.panel_side, exchange.panel_side_size());

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <tuple>
 
 #include "sbd/basis/links.h"
 #include "sbd/hamiltonian/excitation_list.h"
@@ -13,7 +15,7 @@ namespace {
 
 constexpr double number_bytes = sizeof(double);
 constexpr Index small_panel = Index{1} << 22;  // Elements. Cutting up less than this saves nothing worth having.
-constexpr int most_panels = 64;
+constexpr std::array panel_counts = {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64};
 
 /// The density above which a dense product with H_a beats a sparse one: the ratio of their rates.
 double dense_from(const Setting& setting) { return !setting.on_gpu ? 0.35 : setting.mixed_precision ? 0.02 : 0.04; }
@@ -103,18 +105,10 @@ class ProductBlueprint final : public Blueprint {
     return footprint;
   }
 
-  /// Halves the source or the target panels. Once source rows are cut, they travel again for each target panel: so the
-  /// first such cut comes late, and after it, cuts of the target do. Last of all, dense one-spin Hamiltonians go
-  /// sparse.
+  /// Cuts the panels finer while it can. Last of all, dense one-spin Hamiltonians go sparse.
   bool shrink() override {
-    const auto saving = [&](PanelCounts finer) {
-      return std::max(finer.rows, finer.columns) > most_panels ? 0 : panel_bytes(panels_) - panel_bytes(finer);
-    };
-    const PanelCounts more_rows{2 * panels_.rows, panels_.columns};
-    const PanelCounts more_columns{panels_.rows, 2 * panels_.columns};
-    const bool split_rows = saving(more_rows) > (panels_.rows == 1 ? 4 : 0.125) * saving(more_columns);
-    if (split_rows || saving(more_columns) > 0) {
-      panels_ = split_rows ? more_rows : more_columns;
+    if (const std::optional<PanelCounts> finer = finer_panels()) {
+      panels_ = *finer;
       return true;
     }
     for (const Spin spin : {Spin::alpha, Spin::beta}) {
@@ -142,6 +136,22 @@ class ProductBlueprint final : public Blueprint {
 
   [[nodiscard]] bool direct() const { return design_.engine == Engine::direct; }
 
+  /// Of all cuts that save a tenth of the panels' memory, the one that sends the least, and then has the fewest steps.
+  [[nodiscard]] std::optional<PanelCounts> finer_panels() const {
+    const auto cost = [&](PanelCounts cut) {
+      return std::tuple(traffic_bytes(cut), cut.rows * cut.columns, panel_bytes(cut));
+    };
+    const double most_bytes = 0.9 * panel_bytes(panels_);
+    std::optional<PanelCounts> best;
+    for (const int rows : panel_counts) {
+      for (const int columns : panel_counts) {
+        const PanelCounts cut{rows, columns};
+        if (panel_bytes(cut) < most_bytes && (!best || cost(cut) < cost(*best))) best = cut;
+      }
+    }
+    return best;
+  }
+
   /// Compares the work per determinant. The factored product's is far cheaper, but it spends some on every string, even
   /// one without links.
   [[nodiscard]] Engine faster_engine() const {
@@ -163,11 +173,12 @@ class ProductBlueprint final : public Blueprint {
   }
 
   /// The fraction of a panel that other ranks own, when `owners` ranks lie along it. A mirrored tile is owned as if the
-  /// grid were transposed, which leaves some ranks none if its sides have a common factor.
+  /// grid were transposed, which leaves some ranks none if its sides have a common factor and no skew.
   [[nodiscard]] double remote(int owners) const {
     const double direct = 1.0 / owners;
     const Grid& grid = setting_.grid;
-    const double mirrored = std::gcd(grid.alpha, grid.beta) > 1 ? 0 : 1.0 / (grid.alpha * grid.beta);
+    const bool in_step = std::gcd(grid.alpha, grid.beta) > 1 && beta_skew(grid, partition_.spin_flip()) == 0;
+    const double mirrored = in_step ? 0 : 1.0 / (grid.alpha * grid.beta);
     return 1 - (partition_.spin_flip() ? (direct + mirrored) / 2 : direct);
   }
 

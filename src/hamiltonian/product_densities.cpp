@@ -283,7 +283,6 @@ void add_opposite_spin(Device& device, const LocalPartition& partition, const Br
 
 DensityMatrices product_density_matrices(const Team& team, const TileLayout& layout, const LocalLinks& links,
                                          PanelBuffers& buffers, const double* vector) {
-  using Side = PanelExchange::Side;
   constexpr int beta_bundle_hops = 64;
   Device& device = team.device();
   const LocalPartition& partition = layout.partition();

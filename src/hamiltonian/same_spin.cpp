@@ -57,7 +57,7 @@ class SameSpin final : public TermsOf<SameSpin> {
     for (int irrep = 0; irrep < irreps_; ++irrep) {
       if (step.source.blocks[irrep].size() == 0 && step.target.blocks[irrep].size() > 0) return false;
     }
-    return alpha_.front().storage() == Storage::dense;
+    return true;
   }
 
   [[nodiscard]] double multiply_adds(const Step& step) const override {
@@ -89,9 +89,9 @@ class SameSpin final : public TermsOf<SameSpin> {
       T* out = target + (is_alpha ? to.offset : to.at(from.rows.begin, to.columns.begin));
       const StringHamiltonian& h = is_alpha ? alpha_block(step, irrep) : beta_block(step, irrep);
       if (h.storage() == Storage::sparse && is_alpha) {
-        sparse_->add<T>(h.sparse<T>(), {in, stride, 1}, {out, columns, 1}, columns);
+        sparse_->add<T>({h.sparse<T>(), {in, stride, 1}, {out, columns, 1}, columns, step.overwrite});
       } else if (h.storage() == Storage::sparse) {
-        sparse_->add<T>(h.sparse<T>(), {in, 1, stride}, {out, 1, columns}, rows);
+        sparse_->add<T>({h.sparse<T>(), {in, 1, stride}, {out, 1, columns}, rows});
       } else if (is_alpha) {
         products[count++] = {h.dense<T>(),
                              {in, rows, columns, stride},

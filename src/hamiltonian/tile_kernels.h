@@ -65,46 +65,53 @@ SBD_HOST_DEVICE void expand_tile(const double* vector, TileMove move, int flip, 
   });
 }
 
-/// Where this rank's own tiles appear in its panel. That takes no table, so a rank alone plans nothing.
-struct OwnTiles {
-  TileView layout;
-  Panel panel;
+template <class T, int Count>
+SBD_HOST_DEVICE void fold_tile(const T* in, TileMove move, int flip, Lanes<Count> lanes, double* vector) {
+  double* tile = vector + Index{move.tile} * tile_size;
+  with_orientation(move.orientation, [&](auto orientation) {
+    write_tile(tile, tile_width, lanes, [&](int row, int column) {
+      return tile[row * tile_width + column] + folded(in, move, orientation, flip, row, column);
+    });
+  });
+}
 
-  /// A stored tile as it is, and its mirror image. One that the panel lacks has a negative offset.
-  [[nodiscard]] SBD_HOST_DEVICE std::array<TileMove, 2> images(Index tile) const {
-    const AlphaBeta at = layout.positions(tile, 0);
-    const bool diagonal = layout.flip != 0 && layout.alpha.order(at.alpha) == layout.beta.order(at.beta);
-    const TileMove direct = find(tile, at, diagonal ? Orientation::diagonal : Orientation::direct);
-    if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
-    const AlphaBeta twin{layout.alpha.position_of[layout.beta.string_at[at.beta]],
-                         layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
-    return {direct, find(tile, twin, Orientation::mirrored)};
-  }
-
-  [[nodiscard]] SBD_HOST_DEVICE TileMove find(Index tile, AlphaBeta at, Orientation orientation) const {
+/// Where one of this rank's tiles appears in a panel: as it is, and as its mirror image. One that the panel lacks has a
+/// negative offset. That takes no table, so a rank alone plans nothing.
+SBD_HOST_DEVICE inline std::array<TileMove, 2> images_in(const Panel& panel, const TileView& layout, Index tile) {
+  const auto find = [&](AlphaBeta at, Orientation orientation) {
     const Block& block = panel.blocks[layout.alpha.tiles[at.alpha / tile_width].irrep];
     const bool inside = block.rows.contains(at.alpha) && block.columns.contains(at.beta);
-    return {inside ? block.at(at.alpha, at.beta) : -1, static_cast<int>(tile), block.columns.size(), orientation};
-  }
-};
+    return TileMove{inside ? block.at(at.alpha, at.beta) : -1, static_cast<int>(tile), block.columns.size(),
+                    orientation};
+  };
+  const AlphaBeta at = layout.positions(tile, 0);
+  const bool diagonal = layout.flip != 0 && layout.alpha.order(at.alpha) == layout.beta.order(at.beta);
+  const TileMove direct = find(at, diagonal ? Orientation::diagonal : Orientation::direct);
+  if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
+  const AlphaBeta twin{layout.alpha.position_of[layout.beta.string_at[at.beta]],
+                       layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
+  return {direct, find(twin, Orientation::mirrored)};
+}
 
 template <class T>
 struct ExpandOwn {
-  OwnTiles own;
+  TileView layout;
+  Panel shape;
   const double* vector;
   T* panel;
 
   template <int Count>
   SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
-    const auto [direct, mirrored] = own.images(tile);
-    if (direct.offset >= 0) expand_tile(vector, direct, own.layout.flip, lanes, panel);
-    if (mirrored.offset >= 0) expand_tile(vector, mirrored, own.layout.flip, lanes, panel);
+    const auto [direct, mirrored] = images_in(shape, layout, tile);
+    if (direct.offset >= 0) expand_tile(vector, direct, layout.flip, lanes, panel);
+    if (mirrored.offset >= 0) expand_tile(vector, mirrored, layout.flip, lanes, panel);
   }
 };
 
 template <class T>
 struct FoldOwn {
-  OwnTiles own;
+  TileView layout;
+  Panel shape;
   const T* panel;
   bool overwrite;
   Initial initial;
@@ -112,16 +119,14 @@ struct FoldOwn {
 
   template <int Count>
   SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
-    const std::array<TileMove, 2> images = own.images(tile);
+    const std::array<TileMove, 2> images = images_in(shape, layout, tile);
     if (!overwrite && images[0].offset < 0 && images[1].offset < 0) return;
     const Index first = tile * tile_size;
     const auto add_to = [&](auto start) {
       write_tile(vector + first, tile_width, lanes, [&](int row, int column) {
         double value = start(first + Index{row} * tile_width + column);
-        if (images[0].offset >= 0)
-          value += folded(panel, images[0], images[0].orientation, own.layout.flip, row, column);
-        if (images[1].offset >= 0)
-          value += folded(panel, images[1], Orientation::mirrored, own.layout.flip, row, column);
+        if (images[0].offset >= 0) value += folded(panel, images[0], images[0].orientation, layout.flip, row, column);
+        if (images[1].offset >= 0) value += folded(panel, images[1], Orientation::mirrored, layout.flip, row, column);
         return value;
       });
     };
@@ -153,13 +158,7 @@ struct FoldFromWire {
 
   template <int Count>
   SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
-    const TileMove move = moves[k];
-    double* tile = vector + Index{move.tile} * tile_size;
-    with_orientation(move.orientation, [&](auto orientation) {
-      write_tile(tile, tile_width, lanes, [&](int row, int column) {
-        return tile[row * tile_width + column] + folded(wire, move, orientation, flip, row, column);
-      });
-    });
+    fold_tile(wire, moves[k], flip, lanes, vector);
   }
 };
 

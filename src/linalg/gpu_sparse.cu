@@ -29,7 +29,8 @@ struct PackSlabs {
 
 /// A warp per row of the matrix; blockIdx.y is the slab. The lanes fetch 32 nonzeros together and pass them round.
 template <class T>
-__global__ void multiply_slabs(SparseMatrix<T> matrix, const Packet<T>* slabs, StridedVectors<T> out, int count) {
+__global__ void multiply_slabs(SparseProduct<T> product, const Packet<T>* slabs) {
+  const SparseMatrix<T>& matrix = product.matrix;
   const int lane = threadIdx.x % 32;
   const Index row = (Index{blockIdx.x} * block_threads + threadIdx.x) / 32;
   if (row >= matrix.rows) return;
@@ -49,34 +50,31 @@ __global__ void multiply_slabs(SparseMatrix<T> matrix, const Packet<T>* slabs, S
   }
   for (int i = 0; i < Packet<T>::size; ++i) {
     const int vector = blockIdx.y * slab_width<T> + lane * Packet<T>::size + i;
-    if (vector < count) out.at(row, vector) += sums.values[i];
+    if (vector >= product.count) break;
+    T& out = product.out.at(row, vector);
+    out = product.overwrite ? sums.values[i] : out + sums.values[i];
   }
 }
 
 }  // namespace
 
 template <class T>
-void add_sparse_product(Device& device, SparseMatrix<T> matrix, StridedVectors<const T> in, StridedVectors<T> out,
-                        int count, const Buffer<std::byte>& scratch) {
+void add_sparse_product(Device& device, const SparseProduct<T>& product, const Buffer<std::byte>& scratch) {
   const Context& context = *device.gpu();
+  const SparseMatrix<T>& matrix = product.matrix;
   const Index batch = std::min<Index>(scratch.size() / slab_bytes / matrix.columns, 1024) * slab_width<T>;
   T* slabs = reinterpret_cast<T*>(scratch.data());
-  for (Index first = 0; first < count; first += batch) {
-    const int width = std::min(batch, count - first);
-    const dim3 blocks(ceil_div(Index{matrix.rows} * 32, block_threads), ceil_div(width, slab_width<T>));
-    sbd::for_each<slab_width<T>>(
-        device, Index{blocks.y} * matrix.columns,
-        PackSlabs<T>{{&in.at(0, first), in.element_stride, in.vector_stride}, matrix.columns, width, slabs});
-    multiply_slabs<<<blocks, block_threads, 0, context.stream()>>>(
-        matrix, reinterpret_cast<const Packet<T>*>(slabs), {&out.at(0, first), out.element_stride, out.vector_stride},
-        width);
+  for (Index first = 0; first < product.count; first += batch) {
+    const SparseProduct<T> part = product.slice(first, batch);
+    const dim3 blocks(ceil_div(Index{matrix.rows} * 32, block_threads), ceil_div(part.count, slab_width<T>));
+    sbd::for_each<slab_width<T>>(device, Index{blocks.y} * matrix.columns,
+                                 PackSlabs<T>{part.in, matrix.columns, part.count, slabs});
+    multiply_slabs<<<blocks, block_threads, 0, context.stream()>>>(part, reinterpret_cast<const Packet<T>*>(slabs));
     context.check_launch();
   }
 }
 
-template void add_sparse_product(Device&, SparseMatrix<float>, StridedVectors<const float>, StridedVectors<float>, int,
-                                 const Buffer<std::byte>&);
-template void add_sparse_product(Device&, SparseMatrix<double>, StridedVectors<const double>, StridedVectors<double>,
-                                 int, const Buffer<std::byte>&);
+template void add_sparse_product(Device&, const SparseProduct<float>&, const Buffer<std::byte>&);
+template void add_sparse_product(Device&, const SparseProduct<double>&, const Buffer<std::byte>&);
 
 }  // namespace sbd::gpu

@@ -4,12 +4,14 @@
 
 namespace sbd {
 
-Team::Team(Device& device, std::shared_ptr<const Communicator> host, const Grid& grid)
+Team::Team(Device& device, std::shared_ptr<const Communicator> host, const Grid& grid,
+           std::unique_ptr<SharedMemory> shared_memory)
     : device_(device),
       grid_(grid),
       place_(place_of(grid, host->rank())),
       host_(std::move(host)),
-      all_(device.connect(host_)) {
+      all_(device.connect(host_)),
+      shared_memory_(std::move(shared_memory)) {
   if (grid.tasks == 1) return;
   task_axis_ = grid.tasks == all_->size() ? all_ : all_->split(rank_at(grid, {place_.alpha, place_.beta, 0}));
 }

@@ -1,12 +1,14 @@
 """Runs under mpirun."""
 
 import os
+import shutil
+import subprocess
 from itertools import product
 
 import h5py
 import numpy as np
 import pytest
-from program import ITERATIVE, MPIRUN, TIGHT, only_error, printed, require_mpi
+from program import ENVIRONMENT, ITERATIVE, MPIRUN, TIGHT, only_error, printed, require_mpi
 from pytest import approx
 from reference import System, assert_same_state, write_bits
 
@@ -14,13 +16,15 @@ GRIDS = [grid for grid in product(range(1, 7), repeat=3) if np.prod(grid) in (1,
 
 
 @pytest.mark.parametrize("grid", GRIDS, ids=str)
-def test_every_grid(fastsbd, cation, grid):
+@pytest.mark.parametrize("shared_memory", ["on", "off"])
+def test_every_grid(fastsbd, cation, grid, shared_memory):
     alpha, beta, tasks = grid
     flags = [*cation.flags(fastsbd.folder), "--adet_comm_size", alpha, "--bdet_comm_size", beta, *ITERATIVE]
-    result = fastsbd.solve(*flags, ranks=alpha * beta * tasks)
+    result = fastsbd.solve(*flags, "--shared_memory", shared_memory, ranks=alpha * beta * tasks)
     assert result["energy"] == approx(cation.energies[0], abs=1e-10)
     if result["build_flags"]["SBD_USE_RANK_DISTRIBUTION"]:
         assert tuple(result["plan"]["grid"].values()) == grid
+        assert ("shared memory" in result["plan"]["transport"]) == (shared_memory == "on" and alpha * beta > 1)
 
 
 @pytest.mark.parametrize("ranks", [3, 4])
@@ -81,3 +85,19 @@ def test_error_on_some_ranks_stops_all(fastsbd, cation, fault):
     message = only_error(fastsbd.finish(process, status=2))
     assert message.startswith("rank 1: ")
     assert fault[-1] in message
+
+
+def test_one_rank_has_the_launchers_cores_unless_the_user_binds_it(fastsbd, cation):
+    require_mpi()
+    if len(os.sched_getaffinity(0)) < 2 or not shutil.which("orterun"):
+        pytest.skip("this needs two cores and Open MPI 4")
+    environment = {name: value for name, value in ENVIRONMENT.items() if not name.startswith("OMP_")}
+    command = fastsbd.command(*cation.flags(fastsbd.folder), "--backend", "cpu", "--json", "result.json")
+
+    def threads(*launcher):
+        fastsbd.finish(fastsbd.start([*launcher, *command], env=environment))
+        return int(fastsbd.result()["plan"]["device"].split()[0])
+
+    assert threads("mpirun", "-np", "1") == threads()
+    bound = ["mpirun", "-np", "1", "--bind-to", "core"]
+    assert threads(*bound) == int(subprocess.check_output([*bound, "nproc"], env=environment))

@@ -7,6 +7,7 @@
 #include "sbd/hamiltonian/column_table.h"
 #include "sbd/hamiltonian/excitation_list.h"
 #include "sbd/hamiltonian/product_subspace.h"
+#include "sbd/hamiltonian/shared_exchange.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -38,22 +39,27 @@ Vector random_products(Device& device, Subspace& subspace) {
 }
 
 /// Expects each design to give the products of the direct engine, to 1e-12 of their largest element.
+/// On CPU ranks, the first goes by messages and the others through shared memory.
 void expect_direct_products(Backend backend, const Integrals& integrals, const Basis& basis, const Symmetry& symmetry,
                             PanelCounts panels, std::initializer_list<ProductDesign> designs) {
   const std::shared_ptr<Device> device = borrow_device(backend == Backend::gpu ? 0 : cpu_ordinal);
-  const Team team(*device, world(), complete_grid({}, world()->size()));
+  const Grid grid = complete_grid({}, world()->size());
+  const Team team(*device, world(), grid, nullptr);
+  const bool can_share = backend == Backend::cpu && world()->size() > 1;
+  const Team sharing_team(*device, world(), grid,
+                          can_share ? SharedMemory::open(world(), SharedExchange::slots(grid), 1 << 28) : nullptr);
   const DeviceIntegrals device_integrals(*device, integrals);
   const Partition partition(basis, symmetry, team.grid(), panels);
-  const auto products = [&](const ProductDesign& design) {
-    return random_products(*device, *make_product_subspace(team, device_integrals, partition, design));
+  const auto products = [&](const Team& ranks, const ProductDesign& design) {
+    return random_products(*device, *make_product_subspace(ranks, device_integrals, partition, design));
   };
-  const Vector expected = products(direct_design);
+  const Vector expected = products(team, direct_design);
   double largest = 0;
   for (const double value : expected) largest = std::max(largest, std::abs(value));
   largest = world()->reduced(largest, Reduction::max);
   EXPECT_GT(largest, 1);
   for (const ProductDesign& design : designs) {
-    const Vector actual = products(design);
+    const Vector actual = products(sharing_team, design);
     const auto close = [&](double left, double right) { return std::abs(left - right) <= 1e-12 * largest; };
     const auto [found, wanted] = std::ranges::mismatch(actual, expected, close);
     EXPECT_TRUE(found == actual.end()) << "design " << &design - designs.begin() << ": element "

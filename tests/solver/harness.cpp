@@ -48,6 +48,7 @@ void Harness::SetUp() {
   options.backend = GetParam().backend;
   options.engine = GetParam().engine;
   options.dense_shortcut = GetParam().dense_shortcut;
+  options.shared_memory = GetParam().dense_shortcut;  // CPU ranks otherwise send messages, as GPUs do.
   options.tolerance = 1e-7;
 }
 

@@ -18,7 +18,8 @@ namespace sbd::test {
 /// All ranks under mpirun, else this process alone. main() sets it.
 std::shared_ptr<const Communicator>& world();
 
-/// One way through the solver. Without the dense shortcut, small problems take the path of large ones.
+/// One way through the solver. Without the dense shortcut, small problems take the path of large ones, with
+/// messages between the ranks.
 struct Path {
   std::string name;
   Backend backend;

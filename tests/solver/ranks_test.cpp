@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sbd/flags/use_block_rank_distribution.h"
+#include "sbd/flags/use_rank_distribution.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -16,6 +17,10 @@ std::vector<Grid> every_grid() {
     }
   }
   return grids;
+}
+
+bool can_share(const Options& options, const Grid& grid) {
+  return options.backend == Backend::cpu && grid.alpha * grid.beta > 1;
 }
 
 testing::Message describe(const Grid& grid) {
@@ -34,9 +39,15 @@ TEST_P(EveryPath, RanksOnEveryGridFindTheSameStates) {
     for (const Grid& grid : every_grid()) {
       SCOPED_TRACE(describe(grid) << ", " << basis.size() << " determinants");
       options.grid = grid;
-      const Result result = solve(integrals, basis);
-      expect_solved(matrix, result, std::span(energies).first(2), options.tolerance);
-      expect_observables(integrals, basis, result.states.at(1));
+      for (const bool shared : {false, true}) {
+        if (shared && !can_share(options, grid)) break;
+        options.shared_memory = shared;
+        const Result result = solve(integrals, basis);
+        SCOPED_TRACE(result.plan.transport);
+        EXPECT_TRUE(result.plan.transport.ends_with("shared memory") == shared || !build::use_rank_distribution);
+        expect_solved(matrix, result, std::span(energies).first(2), options.tolerance);
+        expect_observables(integrals, basis, result.states.at(1));
+      }
     }
   }
 }
@@ -87,6 +98,17 @@ TEST_P(EveryBackend, RanksShareTheMemoryAndTheWork) {
   const double work = result.counters.multiply_adds;
   EXPECT_GT(work, 0);
   EXPECT_LE(world()->reduced(work, Reduction::max), 1.3 * world()->reduced(work, Reduction::sum) / ranks);
+}
+
+TEST_P(EveryBackend, RanksSendAlikeAndAsPlannedUnderSpinFlip) {
+  const Integrals integrals = random_integrals({.orbitals = 12});
+  options.max_products = 2;
+  options.precision = Precision::fp64;
+  const Result result = solve(integrals, Basis(connected_strings(12, 5, 768, 1)));
+  const double sent = static_cast<double>(result.counters.sent_bytes) / static_cast<double>(result.products);
+  const double most = world()->reduced(sent, Reduction::max);
+  EXPECT_LE(most, 1.1 * world()->reduced(sent, Reduction::sum) / world()->size());
+  EXPECT_NEAR(static_cast<double>(result.plan.traffic_bytes), most, 0.1 * most);
 }
 
 TEST_P(EveryBackend, RanksMaySolveInSeparateGroups) {

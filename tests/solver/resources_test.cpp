@@ -75,6 +75,22 @@ TEST_P(EveryBackend, PlansBeyondTwoToThe31Determinants) {
   EXPECT_GE(shared.vector_bytes * 64, basis.size() * Index{sizeof(float)} * 2 * shared.search_space);
 }
 
+TEST_P(EveryBackend, MoreRanksOrMoreMemoryPlanNoMoreTraffic) {
+  if (world()->size() > 1) GTEST_SKIP() << "planning involves no other rank";
+  const Integrals integrals = random_integrals({.orbitals = 30});
+  const Basis basis(scattered_strings(30, 8, 50'000, 1));
+  const auto traffic = [&](int ranks, Index megabytes) {
+    options.max_memory = megabytes << 20;
+    return plan(integrals, basis, options, ranks).traffic_bytes;
+  };
+  for (const Index megabytes : {1000, 1400, 2000}) {
+    for (const int ranks : {128, 256, 512}) {
+      EXPECT_LE(traffic(2 * ranks, megabytes), traffic(ranks, megabytes)) << ranks << " ranks, " << megabytes << " MiB";
+      EXPECT_LE(traffic(ranks, 2 * megabytes), traffic(ranks, megabytes)) << ranks << " ranks, " << megabytes << " MiB";
+    }
+  }
+}
+
 TEST_P(EveryBackend, ConvergesInASmallSearchSpace) {
   options.search_space = 3;
   const Result result = solve(hard_problem().integrals, hard_problem().basis);

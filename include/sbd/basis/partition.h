@@ -29,11 +29,21 @@ struct Panel {
   Index size = 0;
 };
 
+/// The two panels of a product.
+enum class Side : std::uint8_t { source, target };
+
 /// Into how many panels a rank cuts its source rows and its target columns.
 struct PanelCounts {
   int rows = 1;
   int columns = 1;
 };
+
+/// The Split::skew of the beta axis.
+///
+/// Under spin flip a rank needs the mirror images of its tiles. If both axes are dealt in step, some ranks own those
+/// and send less, by a third on a 2 by 2 grid. A skew evens that out, but makes every rank a peer of every other. So
+/// large grids, where the difference is a few percent, go without.
+int beta_skew(const Grid& grid, bool spin_flip);
 
 /// How a product basis is cut up by symmetry, ranks and panels. It is the same on every rank.
 ///
@@ -62,8 +72,7 @@ class Partition {
   /// The strings of `spin` that a rank works on in one panel, by irrep: source rows for alpha, target columns for beta.
   [[nodiscard]] std::vector<Range> panel_strings(Spin spin, const Place& place, int panel) const;
 
-  [[nodiscard]] Panel source_panel(const Sector& sector, const Place& place, int row_panel) const;
-  [[nodiscard]] Panel target_panel(const Sector& sector, const Place& place, int column_panel) const;
+  [[nodiscard]] Panel panel(Side side, const Sector& sector, const Place& place, int number) const;
 
   /// The beta tiles that the owner `place` stores beside an alpha tile of its own. Under spin flip, only tiles on or
   /// below the diagonal are stored.

@@ -29,6 +29,7 @@ struct Split {
   int owners = 1;
   int shares = 1;
   int panels = 1;
+  int skew = 0;  ///< If not 0: after each run of so many tiles, a multiple of `owners`, the deal skips an owner.
   bool operator==(const Split&) const = default;
 };
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "sbd/basis/tile_layout.h"
+#include "sbd/hamiltonian/shared_exchange.h"
 #include "sbd/linalg/team.h"
 
 namespace sbd {
@@ -24,23 +26,19 @@ struct Wires {
   std::byte* panel_side;  ///< Tiles of this rank's panel, from other ranks' vectors.
 };
 
-/// What a vector holds before a panel is added to it: a * b element by element, or zero if `a` is null.
-struct Initial {
-  const double* a;
-  const double* b;
-};
-
 /// Moves tiles between a distributed vector and a panel on every rank, in precision T.
 ///
 /// A gather is pack_vector, send_to_panels, fill_panel. Its adjoint, which sums the panels into the vector, is
 /// drain_panel, send_to_owners, add_received. They come in three parts so that kernels can run during the transfer.
 class PanelExchange {
  public:
-  enum class Side : std::uint8_t { source, target };
-
   PanelExchange(const Team& team, const TileLayout& layout, Side side, int panel_number);
 
   [[nodiscard]] const Panel& panel() const { return panel_; }
+
+  /// Where the panel must be, if the team has shared memory. Otherwise null, and the caller chooses.
+  [[nodiscard]] std::byte* shared_panel() const { return shared_ ? shared_->own_panel() : nullptr; }
+
   [[nodiscard]] Index owner_side_size() const { return outgoing_.size() * tile_size; }
   [[nodiscard]] Index panel_side_size() const { return incoming_.size() * tile_size; }
 
@@ -76,6 +74,7 @@ class PanelExchange {
   std::vector<Range> batches_;  ///< Of those, such that none touches a stored tile twice.
   Buffer<TileMove> incoming_;   ///< Between the panel-side wire and the panel.
   std::vector<Peer> peers_;
+  std::optional<SharedExchange> shared_;  ///< If set, there are no messages.
 };
 
 }  // namespace sbd

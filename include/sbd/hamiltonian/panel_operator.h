@@ -12,15 +12,13 @@ namespace sbd {
 class PanelBuffers {
  public:
   /// Grows the buffers of one side to serve an exchange in FP64.
-  void reserve(Device& device, PanelExchange::Side side, const PanelExchange& exchange);
+  void reserve(Device& device, Side side, const PanelExchange& exchange);
 
   template <class T>
-  [[nodiscard]] T* panel(PanelExchange::Side side) const {
+  [[nodiscard]] T* panel(Side side) const {
     return reinterpret_cast<T*>(of(side).panel.data());
   }
-  [[nodiscard]] Wires wires(PanelExchange::Side side) const {
-    return {of(side).owner_side.data(), of(side).panel_side.data()};
-  }
+  [[nodiscard]] Wires wires(Side side) const { return {of(side).owner_side.data(), of(side).panel_side.data()}; }
 
  private:
   struct Set {
@@ -28,7 +26,7 @@ class PanelBuffers {
     Buffer<std::byte> owner_side;
     Buffer<std::byte> panel_side;
   };
-  [[nodiscard]] const Set& of(PanelExchange::Side side) const { return sets_[static_cast<std::size_t>(side)]; }
+  [[nodiscard]] const Set& of(Side side) const { return sets_[static_cast<std::size_t>(side)]; }
 
   std::array<Set, 2> sets_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sbd/linalg/buffer.h"
 
 namespace sbd {
@@ -26,15 +28,33 @@ struct StridedVectors {
   }
 };
 
+/// out += matrix in, for `count` vectors.
+template <class T>
+struct SparseProduct {
+  SparseMatrix<T> matrix;
+  StridedVectors<const T> in;
+  StridedVectors<T> out;
+  int count;
+  bool overwrite = false;  ///< Take out to be zero. The matrix must then have a column.
+
+  /// The part for up to `most` vectors from `first` on.
+  [[nodiscard]] SparseProduct slice(Index first, Index most) const {
+    SparseProduct part = *this;
+    part.in.data = &in.at(0, first);
+    part.out.data = &out.at(0, first);
+    part.count = static_cast<int>(std::min(most, count - first));
+    return part;
+  }
+};
+
 /// Multiplies many vectors by a sparse matrix. It packs them into slabs that are narrow enough to stay in a cache while
 /// the matrix streams past.
 class SparseMultiplier {
  public:
   SparseMultiplier(Device& device, int most_columns);
 
-  /// out += matrix in, for `count` vectors.
   template <class T>
-  void add(SparseMatrix<T> matrix, StridedVectors<const T> in, StridedVectors<T> out, int count) const;
+  void add(const SparseProduct<T>& product) const;
 
   [[nodiscard]] static Index scratch_bytes(bool on_gpu, int most_columns);
 
@@ -48,8 +68,7 @@ namespace gpu {
 inline constexpr int slab_bytes = 512;
 
 template <class T>
-void add_sparse_product(Device& device, SparseMatrix<T> matrix, StridedVectors<const T> in, StridedVectors<T> out,
-                        int count, const Buffer<std::byte>& scratch);
+void add_sparse_product(Device& device, const SparseProduct<T>& product, const Buffer<std::byte>& scratch);
 
 }  // namespace gpu
 }  // namespace sbd

@@ -5,6 +5,7 @@
 
 #include "sbd/linalg/buffer.h"
 #include "sbd/parallel/grid.h"
+#include "sbd/parallel/shared_memory.h"
 
 namespace sbd {
 
@@ -17,7 +18,8 @@ inline Index allreduce_traffic(Index length, int ranks) {
 class Team {
  public:
   /// Collective.
-  Team(Device& device, std::shared_ptr<const Communicator> host, const Grid& grid);
+  Team(Device& device, std::shared_ptr<const Communicator> host, const Grid& grid,
+       std::unique_ptr<SharedMemory> shared_memory);
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Grid& grid() const { return grid_; }
@@ -26,6 +28,9 @@ class Team {
   /// All ranks, for host memory and for the device's.
   [[nodiscard]] const std::shared_ptr<const Communicator>& host() const { return host_; }
   [[nodiscard]] const Communicator& all() const { return *all_; }
+
+  /// Null unless these are CPU ranks that keep their panels there.
+  [[nodiscard]] SharedMemory* shared_memory() const { return shared_memory_.get(); }
 
   /// Completes sums over a vector's elements, in the device's memory. Every copy of the vector counts, so the caller
   /// multiplies by copy_weight(). Reducing over all planes keeps their decisions alike to the last bit.
@@ -45,6 +50,7 @@ class Team {
   std::shared_ptr<const Communicator> host_;
   std::shared_ptr<const Communicator> all_;
   std::shared_ptr<const Communicator> task_axis_;
+  std::unique_ptr<SharedMemory> shared_memory_;
 };
 
 }  // namespace sbd

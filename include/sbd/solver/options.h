@@ -72,6 +72,8 @@ struct Options {
   bool timings = false;  ///< Fill Result::timings. On a GPU this waits for the device around every phase.
 
   Callbacks callbacks;
+
+  bool shared_memory = true;  ///< CPU ranks that are all on one node share their panels instead of sending them.
 };
 
 }  // namespace sbd
