@@ -47,8 +47,9 @@ SharedExchange::SharedExchange(const Team& team, const TileLayout& layout, Side 
       const Place there{alpha, beta, here.task};
       Stack& stack = stacks_[is_source ? alpha : beta];
       stack.shape = layout.partition().panel(side, layout.sector(), there, panel_number);
-      stack.panels.push_back(team.shared_memory()->slot(2 * rank_at(grid, there) + (is_source ? 0 : 1),
-                                                        stack.shape.size * Index{sizeof(double)}));
+      const int slot = 2 * rank_at(grid, there) + (is_source ? 0 : 1);
+      stack.panels.push_back(team.shared_memory()->slot(slot, stack.shape.size * Index{sizeof(double)}));
+      if (alpha == here.alpha && beta == here.beta) memory_.prepare(slot);
     }
   }
   own_panel_ = is_source ? stacks_[here.alpha].panels.front() : stacks_[here.beta].panels[here.alpha];

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "sbd/chemistry/fixed_string.h"
 #include "sbd/linalg/kernels.h"
 #include "sbd/linalg/vector_operations.h"
 
@@ -25,6 +26,7 @@ struct UniteTile {
 };
 
 /// Counts the partners of a row or, given `indices`, lists them.
+template <class String>
 struct FindPartners {
   AxisView axis;
   StringTable unions;
@@ -36,17 +38,21 @@ struct FindPartners {
 
   SBD_HOST_DEVICE void operator()(Index row) const {
     const int target = targets.begin + static_cast<int>(row);
-    const StringView bra = axis.strings[target];
+    const String bra(axis.strings[target]);
     Index count = 0;
     const Index most = axis.is_padding(target) ? 0
                        : indices == nullptr    ? sources.size()
                                                : starts[row + 1] - starts[row];
     for (int first = 0; first < sources.size() && count < most; first += tile_width) {
-      if (excitation_level(bra, unions[first / tile_width]) > 2) continue;
-      for (int column = first; column < first + tile_width; ++column) {
+      if (excitation_level(bra, String(unions[first / tile_width])) > 2) continue;
+      Word partners = 0;  // As a mask, since a branch per string would be unpredictable.
+      for (int k = 0; k < tile_width; ++k) {
+        partners |= Word{excitation_level(bra, String(axis.strings[sources.begin + first + k])) <= 2} << k;
+      }
+      for (; partners != 0; partners &= partners - 1) {
+        const int column = first + lowest_bit(partners);
         const int source = sources.begin + column;
-        if (excitation_level(bra, axis.strings[source]) > 2 || axis.is_padding(source)) continue;
-        if (source == target && !with_diagonal) continue;
+        if (axis.is_padding(source) || (source == target && !with_diagonal)) continue;
         if (indices != nullptr) indices[starts[row] + count] = column;
         ++count;
       }
@@ -65,7 +71,9 @@ struct Elements {
     const int target = targets.begin + static_cast<int>(row);
     const int source = sources.begin + column;
     if (axis.is_padding(target) || axis.is_padding(source)) return 0;
-    return integrals.off_diagonal(axis.strings[target], axis.strings[source]);
+    const StringView bra = axis.strings[target];
+    const StringView ket = axis.strings[source];
+    return bra.size() == 1 ? integrals.off_diagonal(String64(bra), String64(ket)) : integrals.off_diagonal(bra, ket);
   }
 };
 
@@ -100,14 +108,24 @@ StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range
   const Buffer<Word> unions(device, Index{sources.tiles().size()} * words);
   for_each(device, unions.size(), UniteTile{axis, sources.tiles().begin, unions.data()});
 
-  FindPartners find{axis, {unions.data(), words}, targets, sources, with_diagonal, starts.data(), nullptr};
-  for_each_task(device, targets.size(), find);
+  const auto find_partners = [&] {
+    const StringTable table{unions.data(), words};
+    if (words == 1) {
+      for_each_task(
+          device, targets.size(),
+          FindPartners<String64>{axis, table, targets, sources, with_diagonal, starts.data(), indices.data()});
+    } else {
+      for_each_task(
+          device, targets.size(),
+          FindPartners<StringView>{axis, table, targets, sources, with_diagonal, starts.data(), indices.data()});
+    }
+  };
+  find_partners();
   std::vector<Index> counts = download(device, starts);
   std::partial_sum(counts.begin(), counts.end(), counts.begin());
   copy(device, counts.data(), starts.size(), starts.data());
   indices = {device, counts.back()};
-  find.indices = indices.data();
-  if (indices.size() > 0) for_each_task(device, targets.size(), find);
+  if (indices.size() > 0) find_partners();
 }
 
 StringHamiltonian::StringHamiltonian(Device& device, SameSpinIntegrals integrals, AxisView axis, Range targets,

@@ -1,5 +1,6 @@
 #include "sbd/parallel/shared_memory.h"
 
+#include <sys/mman.h>
 #include <sys/shm.h>
 
 #include <algorithm>
@@ -8,29 +9,38 @@
 #include <numeric>
 #include <random>
 #include <stdexcept>
+#include <utility>
 
 #include "sbd/core/phase.h"
 
 namespace sbd {
 namespace {
 
-constexpr Index page_bytes = 4096;
-
-std::byte* attach(int id) {
-  void* address = shmat(id, nullptr, 0);
-  return reinterpret_cast<std::intptr_t>(address) == -1 ? nullptr : static_cast<std::byte*>(address);
-}
+constexpr Index huge_page = Index{1} << 21;
+constexpr int madvise_collapse = 25;  // MADV_COLLAPSE of Linux 6.1, which older headers lack.
 
 }  // namespace
 
-void SharedMemory::Detach::operator()(std::byte* address) const { shmdt(address); }
+void SharedMemory::Unmap::operator()(void* address) const { munmap(address, bytes); }
+
+void SharedMemory::attach(int id, Index bytes) {
+  std::size_t room = bytes + huge_page;
+  void* start = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return;
+  addresses_ = {start, Unmap{bytes + huge_page}};
+  std::align(huge_page, bytes, start, room);
+  shmid_ds status{};
+  const bool fits = shmctl(id, IPC_STAT, &status) == 0 && std::cmp_equal(status.shm_segsz, bytes);
+  if (fits && shmat(id, start, SHM_REMAP) == start) segment_ = static_cast<std::byte*>(start);
+}
 
 std::unique_ptr<SharedMemory> SharedMemory::open(std::shared_ptr<const Communicator> ranks, int slots,
                                                  Index slot_bytes) {
   if (ranks->split_by_node()->size() < ranks->size()) return nullptr;
   auto memory = std::make_unique<SharedMemory>();
-  memory->slot_bytes_ = round_up(slot_bytes, page_bytes);
+  memory->slot_bytes_ = round_up(slot_bytes, huge_page);
   memory->used_.resize(slots);
+  const Index bytes = huge_page + slots * memory->slot_bytes_;
 
   // Ranks in separate containers may know different segments by one id, so the first page holds a token.
   struct Key {
@@ -39,15 +49,15 @@ std::unique_ptr<SharedMemory> SharedMemory::open(std::shared_ptr<const Communica
   } key{};
   if (ranks->rank() == 0) {
     std::random_device random;
-    const int id = shmget(IPC_PRIVATE, page_bytes + slots * memory->slot_bytes_, SHM_NORESERVE | SHM_R | SHM_W);
+    const int id = shmget(IPC_PRIVATE, bytes, SHM_NORESERVE | SHM_R | SHM_W);
     key = {id, std::uniform_int_distribution<std::uint64_t>()(random)};
-    memory->segment_.reset(attach(id));
+    memory->attach(id, bytes);
     shmctl(id, IPC_RMID, nullptr);  // Linux keeps it, and lets others attach, until the last rank lets go.
-    if (memory->segment_) std::memcpy(memory->segment_.get(), &key, sizeof(key));
+    if (memory->segment_ != nullptr) std::memcpy(memory->segment_, &key, sizeof(key));
   }
   ranks->broadcast(std::as_writable_bytes(std::span(&key, 1)), 0);
-  if (ranks->rank() != 0) memory->segment_.reset(attach(static_cast<int>(key.id)));
-  const bool reached = memory->segment_ && std::memcmp(memory->segment_.get(), &key, sizeof(key)) == 0;
+  if (ranks->rank() != 0) memory->attach(static_cast<int>(key.id), bytes);
+  const bool reached = memory->segment_ != nullptr && std::memcmp(memory->segment_, &key, sizeof(key)) == 0;
   if (ranks->reduced(reached ? 1 : 0, Reduction::min) == 0) return nullptr;
   memory->ranks_ = std::move(ranks);
   return memory;
@@ -56,7 +66,16 @@ std::unique_ptr<SharedMemory> SharedMemory::open(std::shared_ptr<const Communica
 std::byte* SharedMemory::slot(int number, Index bytes) {
   if (bytes > slot_bytes_) throw std::logic_error("a slot of shared memory is smaller than its contents");
   used_[number] = std::max(used_[number], bytes);
-  return segment_.get() + page_bytes + number * slot_bytes_;
+  return segment_ + huge_page + number * slot_bytes_;
+}
+
+void SharedMemory::prepare(int number) const {
+  std::byte* start = segment_ + huge_page + number * slot_bytes_;
+  const Index bytes = used_[number] / huge_page * huge_page;
+  for (Index offset = 0; offset < bytes; offset += huge_page) {
+    [[maybe_unused]] const std::byte touched = *static_cast<volatile std::byte*>(start + offset);  // It skips holes.
+  }
+  madvise(start, bytes, madvise_collapse);
 }
 
 Index SharedMemory::used_bytes() const { return std::reduce(used_.begin(), used_.end()); }

@@ -20,6 +20,10 @@ class SharedMemory {
   /// The start of a slot, of which the caller will use `bytes`.
   [[nodiscard]] std::byte* slot(int number, Index bytes);
 
+  /// Backs what has been asked of a slot with huge pages, if the kernel can. Small ones take ten times as long to map.
+  /// One rank does this, before the others touch the slot.
+  void prepare(int number) const;
+
   /// Over all slots, the most that this rank has asked for.
   [[nodiscard]] Index used_bytes() const;
 
@@ -27,12 +31,16 @@ class SharedMemory {
   void barrier() const;
 
  private:
-  struct Detach {
-    void operator()(std::byte* address) const;
+  struct Unmap {
+    Index bytes;
+    void operator()(void* address) const;
   };
 
+  void attach(int id, Index bytes);
+
   std::shared_ptr<const Communicator> ranks_;
-  std::unique_ptr<std::byte, Detach> segment_;
+  std::unique_ptr<void, Unmap> addresses_{nullptr, Unmap{0}};
+  std::byte* segment_ = nullptr;  // Within those, at the start of a huge page.
   Index slot_bytes_ = 0;
   std::vector<Index> used_;
 };
