@@ -102,11 +102,11 @@ if(SBD_USE_CUDA)
     linalg/gpu_device.cpp
     linalg/gpu_small.cu
     linalg/gpu_sparse.cu
+    linalg/gpu_vector_kernels.cu
     parallel/gpu_communicator.cpp
+    solver/resident_step.cu
+    solver/run_ahead.cpp
   )
-  if(NOT SBD_USE_CUBLAS)
-    target_sources(sbd PRIVATE linalg/gpu_vector_kernels.cu)
-  endif()
   set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA)
   list(APPEND host_options ${OpenMP_CXX_FLAGS})
   target_compile_options(sbd PRIVATE

@@ -44,6 +44,7 @@ std::optional<Arguments> read_command_line(const Job& job) {
   app.add_flag("--skip_check", settings.skip_check, "Do not check the energy by a solve at a residual of 1e-6");
   app.add_flag("--skip_product", settings.skip_product, "Do not time one product");
   app.add_flag("--skip_solve", settings.skip_solve, "Do not time solves");
+  app.add_flag("--iterations", settings.iterations, "Time the iterations of the sector that takes the most");
   app.add_flag("--observables", settings.observables, "Time occupations with S^2, RDMs, carryover and four roots");
   app.add_option("--largest", settings.largest, "Time the list of this many largest amplitudes of each case instead")
       ->check(within(1));

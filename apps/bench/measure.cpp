@@ -1,6 +1,7 @@
 #include "bench/measure.h"
 
 #include <algorithm>
+#include <map>
 
 #include "common/shared_problem.h"
 #include "sbd/basis/subset.h"
@@ -85,6 +86,27 @@ double time_solves(Runner& runner, const Options& options, int repeats, std::vec
   return median.total();
 }
 
+/// From the first to the last report of the sector with the most iterations, so with its restarts and any capture.
+void time_iterations(Runner& runner, Options options, int repeats, std::vector<Figure>& figures) {
+  const Stopwatch clock;
+  std::map<std::string, std::vector<double>> times;
+  options.callbacks.on_iteration = [&](const Iteration& step) {
+    times[std::string(step.sector)].push_back(clock.seconds());
+  };
+  std::vector<std::pair<double, double>> runs;  // Seconds per iteration, and their number.
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    times.clear();
+    runner.run(options);
+    const std::vector<double>& longest =
+        std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second.size(); })->second;
+    const auto count = static_cast<double>(longest.size() - 1);
+    runs.emplace_back((longest.back() - longest.front()) / std::max(count, 1.0), count);
+  }
+  std::ranges::sort(runs);
+  const auto [seconds, count] = runs[runs.size() / 2];
+  figures.insert(figures.end(), {{"iterations", "{:.0f}", count}, {"iteration_us", "{:.1f}", 1e6 * seconds}});
+}
+
 void time_observables(Runner& runner, const Options& options, std::vector<Figure>& figures) {
   const Run plain = runner.run(options, {.type = CarryoverType::heaviest_and_singles});
   Options with_rdms = options;
@@ -130,6 +152,7 @@ Measurement measure(const Job& job, const Case& bench_case, const BenchSettings&
     if (!warm && settings.skip_check) runner.run(options);
     total = time_solves(runner, options, settings.repeats, figures);
   }
+  if (settings.iterations) time_iterations(runner, options, settings.repeats, figures);
   if (settings.observables) time_observables(runner, options, figures);
   if (settings.options.timings) runner.run(settings.options);
 

@@ -16,6 +16,7 @@ struct BenchSettings {
   bool skip_check = false;
   bool skip_product = false;
   bool skip_solve = false;
+  bool iterations = false;
   bool observables = false;
   Index largest = 0;  ///< Unless 0, the basis becomes the list of this many largest amplitudes of the lowest state.
 };

@@ -1,5 +1,8 @@
 #include "sbd/gpu/context.h"
 
+#include <stdexcept>
+
+#include "sbd/core/types.h"
 #include "sbd/flags/debug.h"
 
 namespace sbd::gpu {
@@ -32,6 +35,17 @@ Context::Context(int ordinal) : ordinal_(ordinal) {
 void Context::check_launch() const {
   SBD_CHECK_CUDA(cudaGetLastError());
   if constexpr (build::debug) synchronize();
+}
+
+void Context::wait_until(const std::function<bool()>& has_happened) const {
+  constexpr int polls_per_query = 1 << 16;  // A query takes long, but only it can tell that a kernel has failed.
+  for (Index polls = 1; !has_happened(); ++polls) {
+    if (polls % polls_per_query != 0) continue;
+    const cudaError_t queued_work = cudaStreamQuery(current_);
+    if (queued_work == cudaErrorNotReady) continue;
+    SBD_CHECK_CUDA(queued_work);
+    if (!has_happened()) throw std::logic_error("the GPU has finished without what was waited for");
+  }
 }
 
 void Context::mark() const { SBD_CHECK_CUDA(cudaEventRecord(marker_.get(), current_)); }

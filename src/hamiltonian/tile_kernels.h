@@ -24,11 +24,10 @@ template <class T>
 SBD_HOST_DEVICE double folded(const T* in, const TileMove& move, Orientation orientation, int flip, int row,
                               int column) {
   const bool diagonal = orientation == Orientation::diagonal;
-  if (diagonal && row < column) return 0;
   double value = 0;
   if (orientation != Orientation::mirrored) value += in[move.offset + Index{row} * move.stride + column];
   if (orientation != Orientation::direct) value += flip * in[move.offset + Index{column} * move.stride + row];
-  return (flip == 0 || (diagonal && row == column) ? 1 : 2 * sqrt_half) * value;
+  return diagonal && row < column ? 0 : (flip == 0 || (diagonal && row == column) ? 1 : 2 * sqrt_half) * value;
 }
 
 /// Calls visit(orientation) from a branch of its own for each value, so that the loops in it are free of branches.
@@ -78,19 +77,23 @@ SBD_HOST_DEVICE void fold_tile(const T* in, TileMove move, int flip, Lanes<Count
 /// Where one of this rank's tiles appears in a panel: as it is, and as its mirror image. One that the panel lacks has a
 /// negative offset. That takes no table, so a rank alone plans nothing.
 SBD_HOST_DEVICE inline std::array<TileMove, 2> images_in(const Panel& panel, const TileView& layout, Index tile) {
-  const auto find = [&](AlphaBeta at, Orientation orientation) {
-    const Block& block = panel.blocks[layout.alpha.tiles[at.alpha / tile_width].irrep];
+  const auto find = [&](int irrep, AlphaBeta at, Orientation orientation) {
+    const Block& block = panel.blocks[irrep];
     const bool inside = block.rows.contains(at.alpha) && block.columns.contains(at.beta);
     return TileMove{inside ? block.at(at.alpha, at.beta) : -1, static_cast<int>(tile), block.columns.size(),
                     orientation};
   };
   const AlphaBeta at = layout.positions(tile, 0);
-  const bool diagonal = layout.flip != 0 && layout.alpha.order(at.alpha) == layout.beta.order(at.beta);
-  const TileMove direct = find(at, diagonal ? Orientation::diagonal : Orientation::direct);
+  const StringAxis::Tile row = layout.alpha.tiles[at.alpha / tile_width];
+  const StringAxis::Tile column = layout.beta.tiles[at.beta / tile_width];
+  const bool diagonal = layout.flip != 0 && row.order == column.order;
+  const TileMove direct = find(row.irrep, at, diagonal ? Orientation::diagonal : Orientation::direct);
   if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
-  const AlphaBeta twin{layout.alpha.position_of[layout.beta.string_at[at.beta]],
-                       layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
-  return {direct, find(twin, Orientation::mirrored)};
+  const AlphaBeta twin = layout.alpha.tiles == layout.beta.tiles
+                             ? AlphaBeta{at.beta, at.alpha}
+                             : AlphaBeta{layout.alpha.position_of[layout.beta.string_at[at.beta]],
+                                         layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
+  return {direct, find(column.irrep, twin, Orientation::mirrored)};
 }
 
 template <class T>
@@ -123,12 +126,28 @@ struct FoldOwn {
     if (!overwrite && images[0].offset < 0 && images[1].offset < 0) return;
     const Index first = tile * tile_size;
     const auto add_to = [&](auto start) {
-      write_tile(vector + first, tile_width, lanes, [&](int row, int column) {
-        double value = start(first + Index{row} * tile_width + column);
-        if (images[0].offset >= 0) value += folded(panel, images[0], images[0].orientation, layout.flip, row, column);
-        if (images[1].offset >= 0) value += folded(panel, images[1], Orientation::mirrored, layout.flip, row, column);
-        return value;
-      });
+      const auto write = [&](auto images_at) {
+        write_tile(vector + first, tile_width, lanes, [&](int row, int column) {
+          return start(first + Index{row} * tile_width + column) + images_at(row, column);
+        });
+      };
+      const auto image = [&](int k, Orientation orientation, int row, int column) {
+        return folded(panel, images[k], orientation, layout.flip, row, column);
+      };
+      // The common cases are free of branches, so that all their loads overlap.
+      if (images[0].offset >= 0 && images[1].offset >= 0) {
+        write([&](int row, int column) {
+          return image(0, Orientation::direct, row, column) + image(1, Orientation::mirrored, row, column);
+        });
+      } else if (images[0].offset >= 0) {
+        with_orientation(images[0].orientation, [&](auto orientation) {
+          write([&](int row, int column) { return image(0, orientation, row, column); });
+        });
+      } else {
+        write([&](int row, int column) {
+          return images[1].offset < 0 ? 0 : image(1, Orientation::mirrored, row, column);
+        });
+      }
     };
     if (!overwrite) return add_to([&](Index i) { return vector[i]; });
     if (initial.a == nullptr) return add_to([](Index /*i*/) { return 0.0; });

@@ -30,12 +30,11 @@ void destroy_cublas(cublasHandle_t handle) { SBD_CUBLAS(cublasDestroy)(handle); 
 /// Turns a piece of work into a CUDA Graph once it has recurred often enough to repay the capture.
 class GraphReplayer final : public Replayer {
  public:
-  explicit GraphReplayer(const gpu::Context& context) : context_(context) {}
+  GraphReplayer(const gpu::Context& context, int plain_runs) : context_(context), plain_runs_(plain_runs) {}
 
   void run(Index key, const std::function<void()>& work) override {
-    constexpr int plain_runs = 12;  // Measured: a capture costs what about so many replays save.
     Piece& piece = pieces_[key];
-    if (piece.runs++ < plain_runs) return work();
+    if (piece.runs++ < plain_runs_) return work();
     if (!piece.graph) piece.graph = context_.capture(work);
     SBD_CHECK_CUDA(cudaGraphLaunch(piece.graph.get(), context_.stream()));
   }
@@ -46,6 +45,7 @@ class GraphReplayer final : public Replayer {
     gpu::Graph graph;
   };
   const gpu::Context& context_;
+  int plain_runs_;
   std::map<Index, Piece> pieces_;
 };
 
@@ -93,15 +93,20 @@ class GpuDevice final : public Device {
   void dots(const Vectors& vectors, const double* x, double* products) override {
     if (vectors.length <= gpu::short_vector) return gpu::dots_of_short(context_, vectors, x, products);
     if constexpr (!build::use_cublas) return gpu::dots(context_, vectors, x, products);
+    if (vectors.count == 1) {  // GEMV would take up to ten times as long.
+      return SBD_CHECK_CUBLAS(
+          SBD_CUBLAS(cublasDdot_64)(cublas_.get(), vectors.length, vectors.data, 1, x, 1, products));
+    }
     SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDgemv_64)(cublas_.get(), CUBLAS_OP_T, vectors.length, vectors.count, one(),
                                                 vectors.data, vectors.length, x, 1, zero_and_one_.data(), products, 1));
   }
 
   void combine(const Vectors& vectors, const double* weights, double* x) override {
     if (vectors.length == 0) return;
-    if constexpr (!build::use_cublas) return gpu::combine(context_, vectors, weights, x);
-    if (vectors.count == 0)
-      return SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDscal_64)(cublas_.get(), vectors.length, weights, x, 1));
+    // With a single column, GEMV takes three times as long as it should.
+    if (!build::use_cublas || vectors.length <= gpu::short_vector || vectors.count <= 1) {
+      return gpu::combine(context_, vectors, weights, x);
+    }
     SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDgemv_64)(cublas_.get(), CUBLAS_OP_N, vectors.length, vectors.count, one(),
                                                 vectors.data, vectors.length, weights, 1, weights + vectors.count, x,
                                                 1));
@@ -114,7 +119,9 @@ class GpuDevice final : public Device {
 
   void mark() override { context_.mark(); }
   void run_beside(const std::function<void()>& transfers) override { context_.run_beside(transfers); }
-  [[nodiscard]] std::unique_ptr<Replayer> make_replayer() override { return std::make_unique<GraphReplayer>(context_); }
+  [[nodiscard]] std::unique_ptr<Replayer> make_replayer(int plain_runs) override {
+    return std::make_unique<GraphReplayer>(context_, plain_runs);
+  }
   [[nodiscard]] std::shared_ptr<const Communicator> connect(std::shared_ptr<const Communicator> host) override {
     return gpu_communicator(host, context_);
   }

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "sbd/gpu/tensor_core.h"
 #include "sbd/linalg/gpu_small.h"
 #include "sbd/linalg/kernels.h"
 
@@ -20,22 +21,51 @@ __global__ void __launch_bounds__(dot_threads) short_dots(Vectors vectors, const
   if (threadIdx.x < 32) products[blockIdx.x] = Lanes<32>{}.sum(warp_sums[threadIdx.x]);
 }
 
-/// A thread per element; blockIdx.y is the product.
+constexpr int edge = 16;
+constexpr int gemm_warps = edge * edge / 32;
+
+/// A block per square of the result; blockIdx.y is the product. Its warps share the inner dimension, so that each waits
+/// for few loads.
 template <class T>
 __global__ void small_gemm(const __grid_constant__ std::array<Product<T>, max_products_at_once> products) {
+  __shared__ T parts[gemm_warps][edge][edge];
   const Product<T>& product = products[blockIdx.y];
-  const int columns = product.c.columns;
-  const int element = blockIdx.x * block_threads + threadIdx.x;
-  if (element >= product.c.rows * columns) return;
+  const int across = product.c.columns / edge;
+  const int first_row = blockIdx.x / across * edge;
+  const int first_column = blockIdx.x % across * edge;
+  if (first_row >= product.c.rows) return;
+
+  const int warp = threadIdx.x / 32;
+  const int group = threadIdx.x % 32 / 4;
+  const int member = threadIdx.x % 4;
   const bool transposed = product.transpose_b == Transpose::yes;
-  const T* row = product.a.data + element / columns * product.a.stride;
-  const T* column = product.b.data + element % columns * (transposed ? product.b.stride : 1);
-  const Index step = transposed ? 1 : product.b.stride;
-  T sum = 0;
-#pragma unroll 16
-  for (int k = 0; k < product.a.columns; ++k) sum += row[k] * column[k * step];
-  T& out = product.c.data[element / columns * product.c.stride + element % columns];
-  out = product.overwrite ? sum : out + sum;
+  const auto a_at = [&](int row, int k) {
+    return to_operand(product.a.data[(first_row + row) * product.a.stride + k]);
+  };
+  const auto b_at = [&](int k, int column) {
+    const int j = first_column + column;
+    return to_operand(product.b.data[transposed ? j * product.b.stride + k : k * product.b.stride + j]);
+  };
+  T sums[2][4] = {};
+#pragma unroll 4
+  for (int k = 8 * warp + member; k < product.a.columns; k += 8 * gemm_warps) {
+    const T a[4] = {a_at(group, k), a_at(group + 8, k), a_at(group, k + 4), a_at(group + 8, k + 4)};
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const T b[2] = {b_at(k, 8 * half + group), b_at(k + 4, 8 * half + group)};
+      multiply_add(a, b, sums[half]);
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < 8; ++i) parts[warp][group + i % 4 / 2 * 8][i / 4 * 8 + 2 * member + i % 2] = sums[i / 4][i % 4];
+  __syncthreads();
+
+  const int row = threadIdx.x / edge;
+  const int column = threadIdx.x % edge;
+  T& out = product.c.data[(first_row + row) * product.c.stride + first_column + column];
+  T sum = product.overwrite ? 0 : out;
+  for (const auto& part : parts) sum += part[row][column];
+  out = sum;
 }
 
 }  // namespace
@@ -52,7 +82,7 @@ void multiply_small(const Context& context, std::span<const Product<T>> products
   std::copy(products.begin(), products.end(), all.begin());
   Index elements = 0;
   for (const Product<T>& product : products) elements = std::max(elements, product.c.rows * product.c.columns);
-  small_gemm<<<dim3(ceil_div(elements, block_threads), products.size()), block_threads, 0, context.stream()>>>(all);
+  small_gemm<<<dim3(elements / (edge * edge), products.size()), edge * edge, 0, context.stream()>>>(all);
   context.check_launch();
 }
 

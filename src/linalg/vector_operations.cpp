@@ -21,16 +21,21 @@ struct Convert {
   SBD_HOST_DEVICE void operator()(Index i) const { to[i] = static_cast<float>(from[i]); }
 };
 
+/// These travel with a kernel's launch, which spares a copy.
+using FewWeights = std::array<double, 64>;
+
 /// With `Kept` known, the sums stay in registers. 0 stands for any number.
-template <int Kept>
+template <int Kept, class Weights>
 struct Recombine {
-  double* vectors;
+  std::array<double*, 2> sets;
   Index length;
   int count;
-  const double* weights;
+  Weights weights;
   int any_kept;
 
-  SBD_HOST_DEVICE void operator()(Index element) const {
+  SBD_HOST_DEVICE void operator()(Index index) const {
+    double* vectors = index < length ? sets[0] : sets[1];
+    const Index element = index < length ? index : index - length;
     const int kept = Kept > 0 ? Kept : any_kept;
     std::array<double, (Kept > 0 ? Kept : max_recombined)> sums;
     for (int j = 0; j < kept; ++j) sums[j] = 0;
@@ -52,12 +57,19 @@ void convert(Device& device, Index length, const double* from, float* to) {
   for_each(device, length, Convert{from, to});
 }
 
-void recombine(Device& device, double* vectors, Index length, int count, const double* weights, int kept) {
-  if (kept == 1) return for_each(device, length, Recombine<1>{vectors, length, count, weights, kept});
-  if (kept == 2) return for_each(device, length, Recombine<2>{vectors, length, count, weights, kept});
-  if (kept == 3) return for_each(device, length, Recombine<3>{vectors, length, count, weights, kept});
-  if (kept == 4) return for_each(device, length, Recombine<4>{vectors, length, count, weights, kept});
-  for_each(device, length, Recombine<0>{vectors, length, count, weights, kept});
+void recombine(Device& device, std::array<double*, 2> sets, Index length, std::span<const double> weights, int kept,
+               double* scratch) {
+  const auto count = static_cast<int>(weights.size()) / kept;
+  FewWeights few{};
+  if (kept > 4 || weights.size() > few.size()) {
+    copy(device, weights.data(), std::ssize(weights), scratch);
+    return for_each(device, 2 * length, Recombine<0, const double*>{sets, length, count, scratch, kept});
+  }
+  std::ranges::copy(weights, few.begin());
+  if (kept == 1) return for_each(device, 2 * length, Recombine<1, FewWeights>{sets, length, count, few, kept});
+  if (kept == 2) return for_each(device, 2 * length, Recombine<2, FewWeights>{sets, length, count, few, kept});
+  if (kept == 3) return for_each(device, 2 * length, Recombine<3, FewWeights>{sets, length, count, few, kept});
+  for_each(device, 2 * length, Recombine<4, FewWeights>{sets, length, count, few, kept});
 }
 
 }  // namespace sbd

@@ -1,7 +1,5 @@
 #include "sbd/solver/correction.h"
 
-#include <cmath>
-
 #include "sbd/linalg/kernels.h"
 
 namespace sbd {
@@ -15,14 +13,12 @@ struct PreconditionResidual {
   double* correction;
 
   SBD_HOST_DEVICE Sums operator()(Index i) const {
-    constexpr double floor = 0.02;  // Hartree.
     const double theta = ritz[basis.count];
     double residual = 0;
     for (Index j = 0; j < basis.count; ++j) {
       residual += ritz[j] * (images[j * basis.length + i] - theta * basis.data[j * basis.length + i]);
     }
-    const double gap = std::abs(diagonal[i] - theta);
-    const double step = residual / (gap > floor ? gap : floor);
+    const double step = preconditioned(residual, diagonal[i], theta);
     correction[i] = step;
     return {residual * residual, residual * step};
   }
@@ -47,11 +43,9 @@ struct GramSchmidtWeights {
     pinned_sums[j] = sums[j];
     if (j > count) return;
     const double* dots = sums + 2;
-    const double square = copy_weight * dots[count];
-    double rest = square;
-    for (int i = 0; i < count; ++i) rest -= copy_weight * dots[i] * copy_weight * dots[i];
-    if (rest < 1e-16 * square) rest = 1e-16 * square;  // Lost to rounding. A second pass will follow.
-    const double scale = rest > 0 ? 1 / std::sqrt(rest) : 0;
+    double overlap = 0;
+    for (int i = 0; i < count; ++i) overlap += copy_weight * dots[i] * copy_weight * dots[i];
+    const double scale = GramSchmidt{copy_weight * dots[count], overlap}.scale();
     weights[j] = j < count ? -scale * copy_weight * dots[j] : scale;
   }
 };

@@ -86,7 +86,7 @@ void Davidson::restart() {
 // a tighter estimate, but counts only while the correction is small and the root has fallen no further than it first
 // predicted. Then it is twice the gain, plus a margin for the states that the screen has misplaced: the whole first
 // gain, and less with every step that bears the theory out.
-double Davidson::possible_fall(int root, const SearchSpace::Residual& now) const {
+double Davidson::possible_fall(int root, const Residual& now) const {
   constexpr double small_admixture = 0.1;
   constexpr double least_margin = 0.1;  // Hartree.
   const double bound = now.norm / settings_.least_overlap;
@@ -94,6 +94,19 @@ double Davidson::possible_fall(int root, const SearchSpace::Residual& now) const
   const bool perturbative = now.admixture <= small_admixture && start.value - ritz_.values[root] <= start.gain;
   if (!perturbative || settings_.least_overlap < usual_overlap) return bound;
   return std::min(bound, 2 * now.gain + std::max(start.gain / std::max(expansions_, 1), least_margin));
+}
+
+// A single root is expanded until its residual is small enough to converge, to be dismissed, or to need a refresh. But
+// the first two steps are hard to foresee: they dismiss most sectors that have rivals, and their accuracy varies.
+std::optional<RunAhead::Forecast> Davidson::forecast(double ceiling) const {
+  if (settings_.block > 1 || refreshed_ > 0) return std::nullopt;
+  const bool is_wanted = ritz_.values[0] <= ceiling;
+  if (expansions_ < 2 && (!is_wanted || settings_.accuracy != Accuracy::fp64)) {
+    return {{std::numeric_limits<double>::infinity(), settings_.accuracy}};
+  }
+  const double noise = space_.noise(ritz_.vectors.col(0));
+  const double dismissed_below = (ritz_.values[0] - ceiling) * settings_.least_overlap;
+  return {{std::max({settings_.tolerance, dismissed_below, leaves_room(noise) ? 0 : 3 * noise}), settings_.accuracy}};
 }
 
 void Davidson::measure_roots() {
@@ -108,7 +121,7 @@ void Davidson::measure_roots() {
   for (int j = 0; j < followed(); ++j) {
     const double value = ritz_.values[j];
     const double noise = space_.noise(ritz_.vectors.col(j));
-    const SearchSpace::Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value);
+    const Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value, forecast(ceiling));
     if (j == std::ssize(starts_)) starts_.push_back({value, residual.gain});
     const bool dismissed = value - possible_fall(j, residual) - 4 * noise > ceiling;
     largest_correction_ = std::max(largest_correction_, std::sqrt(residual.admixture));

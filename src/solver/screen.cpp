@@ -15,49 +15,82 @@ namespace sbd {
 namespace {
 
 /// A dense diagonalization costs size^3, so this keeps it a small part of the solve.
-Index screen_size(const Options& options, Index dimension) {
+Index screen_size(const Problem& problem, const Sector& sector) {
   constexpr Index shortcut_dimension = 128;
+  const Options& options = problem.options;
+  const Index dimension = problem.subspace.dimension(sector);
   const auto affordable = static_cast<Index>(2 * std::pow(dimension, 0.25));
   const Index size = std::clamp<Index>(affordable, 48, 400) + Index{12} * (options.roots - 1);
   if (!options.dense_shortcut) return std::min({size, std::max<Index>(dimension / 4, options.roots), dimension});
   return dimension <= std::max(size, shortcut_dimension) ? dimension : size;
 }
 
-std::vector<Element> lowest_diagonal(const Problem& problem, const Sector& sector, Index count) {
+/// Calls work(i) for every i below `count` on the host's threads, and throws what any call threw.
+template <class Work>
+void on_threads(Index count, Work work) {
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic)
+  for (Index i = 0; i < count; ++i) {
+    try {
+      work(i);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+SmallestElements lowest_diagonal(const Problem& problem, const Sector& sector, Index count) {
   Device& device = problem.team.device();
   if (problem.penalty) {
     const auto penalized = penalized_hamiltonian(device, problem.subspace, sector, *problem.penalty);
-    return smallest_elements(device, penalized->diagonal(), penalized->size(), count);
+    return {device, penalized->diagonal(), penalized->size(), count};
   }
   const Buffer<double> diagonal = problem.subspace.diagonal(sector);
-  return smallest_elements(device, diagonal.data(), diagonal.size(), count);
+  return {device, diagonal.data(), diagonal.size(), count};
 }
 
-/// Over all ranks, and the same on each.
-std::vector<Determinant> lowest_determinants(const Problem& problem, const Sector& sector, Index count) {
-  struct Candidate {
-    double energy;
-    double alpha;  // Plus one, so that a place which no rank filled is 0.
-    double beta;
-    auto operator<=>(const Candidate&) const = default;
-  };
+struct Candidate {
+  double energy;
+  double alpha;  // Plus one, so that a place which no rank filled is 0.
+  double beta;
+  auto operator<=>(const Candidate&) const = default;
+};
+
+/// Per sector, the lowest determinants of every rank. They are the same on each.
+std::vector<std::vector<Candidate>> find_candidates(const Problem& problem, const std::vector<Sector>& sectors) {
   const Communicator& host = *problem.team.host();
   const Index owners = Index{problem.team.grid().alpha} * problem.team.grid().beta;
-  std::vector<Candidate> candidates(owners * count);
+  std::vector<std::vector<Candidate>> candidates;
+  candidates.reserve(sectors.size());
+  for (const Sector& sector : sectors) candidates.emplace_back(owners * screen_size(problem, sector));
   host.run_together([&] {
     if (problem.team.place().task != 0) return;
-    const std::shared_ptr<const Layout> layout = problem.subspace.layout(sector);
-    auto next = candidates.begin() + host.rank() * count;
-    for (const Element& element : lowest_diagonal(problem, sector, count)) {
-      if (const auto found = layout->determinant(element.index)) {
-        *next++ = {element.value, found->alpha + 1.0, static_cast<double>(found->beta)};
-      }
+    std::vector<std::shared_ptr<const Layout>> layouts;
+    std::vector<SmallestElements> searches;
+    for (const Sector& sector : sectors) {
+      layouts.push_back(problem.subspace.layout(sector));
+      searches.push_back(lowest_diagonal(problem, sector, screen_size(problem, sector)));
     }
+    problem.team.device().synchronize();
+    on_threads(std::ssize(sectors), [&](Index i) {
+      auto next = candidates[i].begin() + host.rank() * (std::ssize(candidates[i]) / owners);
+      for (const Element& element : searches[i].elements()) {
+        if (const auto found = layouts[i]->determinant(element.index)) {
+          *next++ = {element.value, found->alpha + 1.0, static_cast<double>(found->beta)};
+        }
+      }
+    });
   });
-  host.allreduce({&candidates.front().energy, 3 * candidates.size()}, Reduction::sum);
+  for (std::vector<Candidate>& some : candidates)
+    host.allreduce({&some.front().energy, 3 * some.size()}, Reduction::sum);
+  return candidates;
+}
+
+std::vector<Determinant> lowest_determinants(std::vector<Candidate> candidates, Index count) {
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.alpha == 0; });
   std::sort(candidates.begin(), candidates.end());
-
   std::vector<Determinant> determinants;
   for (const Candidate& candidate : std::span(candidates).first(std::min<std::size_t>(count, candidates.size()))) {
     determinants.push_back({static_cast<int>(candidate.alpha) - 1, static_cast<int>(candidate.beta)});
@@ -148,25 +181,18 @@ void Screen::write_start(const Problem& problem, const Operator& hamiltonian, in
 
 std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sector>& sectors) {
   const Phase phase("screen");
-  std::vector<Screen> screens;
-  for (const Sector& sector : sectors) {
-    const Index dimension = problem.subspace.dimension(sector);
-    const Index size = screen_size(problem.options, dimension);
-    screens.push_back({sector, lowest_determinants(problem, sector, size), {}, size == dimension});
-  }
+  std::vector<std::vector<Candidate>> candidates = find_candidates(problem, sectors);
 
   const Phase dense("diagonalize");
-  std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic)
-  for (Screen& screen : screens) {
-    try {
-      screen.spectrum = spectrum_of(problem, screen);
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  std::vector<Screen> screens(sectors.size());
+  on_threads(std::ssize(sectors), [&](Index i) {
+    const Index size = screen_size(problem, sectors[i]);
+    screens[i] = {sectors[i],
+                  lowest_determinants(std::move(candidates[i]), size),
+                  {},
+                  size == problem.subspace.dimension(sectors[i])};
+    screens[i].spectrum = spectrum_of(problem, screens[i]);
+  });
   std::ranges::stable_sort(screens, {}, [](const Screen& screen) { return screen.spectrum.values[0]; });
   return screens;
 }

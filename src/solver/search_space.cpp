@@ -36,13 +36,23 @@ SearchSpace::SearchSpace(const Team& team, Index most_length, int capacity, bool
       device_mail_(zeros<double>(device_, Mail::size(capacity))),
       weights_(device_, Index{capacity + 1} * capacity),
       projection_(capacity, capacity),
-      noise_(capacity) {}
+      noise_(capacity) {
+  if constexpr (build::use_cuda) {
+    if (replay) run_ahead_ = make_run_ahead(device_, basis_.data(), images_.data(), capacity);
+  }
+}
 
 void SearchSpace::reset(Operator& hamiltonian) {
   hamiltonian_ = &hamiltonian;
   length_ = hamiltonian.size();
   size_ = pending_ = 0;
-  replayer_ = replay_ ? device_.make_replayer() : std::make_unique<Replayer>();
+  constexpr int plain_runs = 12;  // Measured: a capture costs what about so many replays save.
+  replayer_ = replay_ ? device_.make_replayer(plain_runs) : std::make_unique<Replayer>();
+  if (run_ahead_) run_ahead_->reset(hamiltonian);
+}
+
+void SearchSpace::drop_run() {
+  if (run_ahead_) run_ahead_->drop();
 }
 
 double* SearchSpace::blank() {
@@ -66,11 +76,10 @@ void SearchSpace::queue_subtraction() {
   device_.combine({basis_.data(), length_, filled()}, weights_.data(), vector(filled()));
 }
 
-// A pass that keeps half of the squared norm leaves the vector orthogonal to rounding. Two that do not show dependence.
 bool SearchSpace::lost_little() const {
   const Eigen::VectorXd dots =
       team_.copy_weight() * Eigen::VectorXd::Map(Mail(host_mail_, capacity()).dots, filled() + 1);
-  return dots.head(filled()).squaredNorm() < dots[filled()] / 2;
+  return GramSchmidt{dots[filled()], dots.head(filled()).squaredNorm()}.loses_little();
 }
 
 bool SearchSpace::append() {
@@ -80,6 +89,10 @@ bool SearchSpace::append() {
 }
 
 bool SearchSpace::append_correction() {
+  if (run_ahead_ && run_ahead_->running()) {
+    ++pending_;
+    return true;
+  }
   const Phase phase("orthogonalize");
   queue_subtraction();
   if (filled() > 0 && !lost_little()) {
@@ -92,7 +105,12 @@ bool SearchSpace::append_correction() {
   return true;
 }
 
-SearchSpace::Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, double theta) {
+Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, double theta,
+                                         const std::optional<RunAhead::Forecast>& forecast) {
+  if (run_ahead_ && forecast) {
+    if (const std::optional<Residual> found = run_ahead_->correct(projection(), y, theta, *forecast)) return *found;
+  }
+  drop_run();
   const Mail host(host_mail_, capacity());
   const Mail mail(device_mail_, capacity());
   std::copy_n(y.data(), size_, host.ritz(size_));
@@ -120,7 +138,7 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
   const int step = (accuracy == Accuracy::fp64 ? 2 : 4) + (probe == image(j) ? 1 : 0);
   replayer_->run(key(step, j, partners.count), [&] {
     {
-      const Phase phase(accuracy == Accuracy::fp64 ? "product" : "product in single precision");
+      const Phase phase(product_phase(accuracy));
       hamiltonian_->apply(vector(j), image(j), accuracy);
     }
     const Phase phase("project");
@@ -131,7 +149,11 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
     pass_on(device_, mail.dots, partners.count, host.dots);
   });
   device_.synchronize();
-  for (int i = 0; i < partners.count; ++i) projection_(i, j) = projection_(j, i) = team_.copy_weight() * host.dots[i];
+  record_product(j, accuracy, host.dots, partners.count);
+}
+
+void SearchSpace::record_product(int j, Accuracy accuracy, const double* dots, int count) {
+  for (int i = 0; i < count; ++i) projection_(i, j) = projection_(j, i) = team_.copy_weight() * dots[i];
 
   // The off-diagonal part of a molecule's Hamiltonian has a norm of the order of one Hartree.
   noise_[j] = accuracy == Accuracy::fp64 ? 0 : device_.single_precision_error();
@@ -144,20 +166,25 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
 // weight in a Ritz vector; in V_i . W_j it would put a floor under the residual.
 void SearchSpace::multiply_pending(Accuracy accuracy) {
   for (; pending_ > 0; --pending_, ++size_) {
-    multiply(size_, accuracy, {images_.data(), length_, size_ + 1}, vector(size_));
+    if (const double* dots = run_ahead_ ? run_ahead_->multiply(accuracy) : nullptr) {
+      record_product(size_, accuracy, dots, size_ + 1);
+    } else {
+      multiply(size_, accuracy, {images_.data(), length_, size_ + 1}, vector(size_));
+    }
   }
 }
 
 void SearchSpace::refresh(int count) {
+  drop_run();
   for (int j = 0; j < count; ++j) multiply(j, Accuracy::fp64, {basis_.data(), length_, size_}, image(j));
 }
 
 void SearchSpace::rotate(const Eigen::MatrixXd& q) {
   const Phase phase("restart");
+  drop_run();
   const auto kept = static_cast<int>(q.cols());
-  copy(device_, q.data(), q.size(), weights_.data());
-  recombine(device_, basis_.data(), length_, size_, weights_.data(), kept);
-  recombine(device_, images_.data(), length_, size_, weights_.data(), kept);
+  recombine(device_, {basis_.data(), images_.data()}, length_, {q.data(), static_cast<std::size_t>(q.size())}, kept,
+            weights_.data());
   const Eigen::MatrixXd rotated = q.transpose() * projection() * q;
   projection_.topLeftCorner(kept, kept) = (rotated + rotated.transpose()) / 2;
   noise_.head(kept) = (noise_.head(size_).asDiagonal() * q).colwise().norm().eval();

@@ -38,10 +38,12 @@ def test_figures_and_ratios(bench, ranks):
 
 
 def test_optional_measurements(bench):
-    flags = ["--cases", "neutral", "--skip_check", "--observables", "--timings", "--repeats", 1]
+    flags = ["--cases", "neutral", "--skip_check", "--iterations", "--observables", "--timings", "--repeats", 1]
     (case,) = bench.solve("cases.tsv", *flags, *ITERATIVE)["cases"]
     assert (case["case"], case["energy"]) == ("neutral", None)
     assert {"occ_s2_ms", "rdm_ms", "carryover_ms", "four_roots_s"} <= case.keys()
+    assert 0 < case["iterations"] < case["products"]
+    assert case["iteration_us"] > 0
     assert case["timings"]
 
 

@@ -2,6 +2,7 @@ add_executable(sbd_solver_tests
   determinant_list_test.cpp
   energy_test.cpp
   engines_test.cpp
+  graphs_test.cpp
   harness.cpp
   heat_bath_test.cpp
   lowest_state_test.cpp

@@ -17,20 +17,6 @@ TEST_P(EveryBackend, ThePlanIsWhatTheSolveFollows) {
   EXPECT_GT(result.counters.peak_bytes, 0);
 }
 
-// A small search space makes the same steps recur, so that they are replayed. Timings turn replay off.
-TEST_P(EveryBackend, ReplayedStepsChangeNoResult) {
-  const Problem& problem = hard_problem();
-  options.search_space = 3;
-  options.tolerance = 1e-11;
-  const Result replayed = solve(problem.integrals, problem.basis);
-  options.timings = true;
-  const Result plain = solve(problem.integrals, problem.basis);
-  EXPECT_GT(replayed.products, 30);
-  EXPECT_FALSE(plain.plan.graphs);
-  EXPECT_NEAR(replayed.energy(), plain.energy(), 1e-12);
-  problem.expect_solved_by(replayed, options.tolerance);
-}
-
 TEST_P(EveryBackend, ThePlanCountsDensityMatrices) {
   const Integrals integrals = random_integrals({.orbitals = 32});
   options.density_matrices = true;
@@ -83,7 +69,7 @@ TEST_P(EveryBackend, MoreRanksOrMoreMemoryPlanNoMoreTraffic) {
     options.max_memory = megabytes << 20;
     return plan(integrals, basis, options, ranks).traffic_bytes;
   };
-  for (const Index megabytes : {1000, 1400, 2000}) {
+  for (const Index megabytes : {1200, 1600, 2200}) {
     for (const int ranks : {128, 256, 512}) {
       EXPECT_LE(traffic(2 * ranks, megabytes), traffic(ranks, megabytes)) << ranks << " ranks, " << megabytes << " MiB";
       EXPECT_LE(traffic(ranks, 2 * megabytes), traffic(ranks, megabytes)) << ranks << " ranks, " << megabytes << " MiB";

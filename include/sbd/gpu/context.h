@@ -37,6 +37,9 @@ class Context {
   void make_current() const { SBD_CHECK_CUDA(cudaSetDevice(ordinal_)); }
   void synchronize() const { SBD_CHECK_CUDA(cudaStreamSynchronize(current_)); }
 
+  /// Waits for something that queued work does to pinned memory, and not for the work after it.
+  void wait_until(const std::function<bool()>& has_happened) const;
+
   /// Follows every kernel launch. A debug build waits, so that a fault names its kernel.
   void check_launch() const;
 

@@ -9,6 +9,10 @@ namespace sbd {
 /// `single` lets the off-diagonal part of a product run in single precision: FP32 on the CPU, TF32 on tensor cores.
 enum class Accuracy : std::uint8_t { fp64, single };
 
+inline const char* product_phase(Accuracy accuracy) {
+  return accuracy == Accuracy::fp64 ? "product" : "product in single precision";
+}
+
 /// What diagonals hold where a vector has padding.
 inline constexpr double padding_diagonal = 1e100;
 

@@ -93,7 +93,7 @@ class Device {
   /// x <- sum_j weights[j] vectors[j] + weights[count] x.
   virtual void combine(const Vectors& vectors, const double* weights, double* x) = 0;
 
-  /// Up to max_products_at_once, none of them empty, whose results do not overlap.
+  /// Up to max_products_at_once, whose results do not overlap. Every extent is a positive multiple of 16.
   virtual void multiply(std::span<const Product<double>> products) = 0;
   virtual void multiply(std::span<const Product<float>> products) = 0;
 
@@ -101,7 +101,10 @@ class Device {
   virtual void mark() {}
   virtual void run_beside(const std::function<void()>& transfers) { transfers(); }
 
-  [[nodiscard]] virtual std::unique_ptr<Replayer> make_replayer() { return std::make_unique<Replayer>(); }
+  /// It records a piece of work once that has run `plain_runs` times.
+  [[nodiscard]] virtual std::unique_ptr<Replayer> make_replayer(int /*plain_runs*/) {
+    return std::make_unique<Replayer>();
+  }
 
   /// The ranks of `host`, for this device's memory. Collective.
   [[nodiscard]] virtual std::shared_ptr<const Communicator> connect(std::shared_ptr<const Communicator> host) {

@@ -1,4 +1,5 @@
-// Device::dots() and Device::combine() with CUB and Thrust, for builds without SBD_USE_CUBLAS.
+// Device::dots() and Device::combine() with CUB and Thrust, for builds without SBD_USE_CUBLAS and for the shapes
+// at which cuBLAS is slow.
 #pragma once
 
 #include "sbd/gpu/context.h"

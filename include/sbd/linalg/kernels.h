@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 
 #include "sbd/linalg/buffer.h"
 
@@ -48,14 +49,17 @@ struct Lanes {
   static constexpr int count = Count;
   int index;
 
-  /// The total over a warp, or over a thread alone. All lanes call it, and get it.
-  [[nodiscard]] SBD_HOST_DEVICE double sum(double value) const {
+  /// Combines the values of a warp, or of a thread alone. All lanes call it, and get the result.
+  template <class Operation>
+  [[nodiscard]] SBD_HOST_DEVICE double reduce(double value, [[maybe_unused]] Operation combine) const {
     static_assert(Count == 1 || Count == 32);
 #ifdef __CUDA_ARCH__
-    for (int distance = Count / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+    for (int distance = Count / 2; distance > 0; distance /= 2)
+      value = combine(value, __shfl_xor_sync(~0U, value, distance));
 #endif
     return value;
   }
+  [[nodiscard]] SBD_HOST_DEVICE double sum(double value) const { return reduce(value, std::plus{}); }
 };
 
 #ifdef __CUDACC__

@@ -1,6 +1,9 @@
 // Element-wise operations on vectors in a device's memory.
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "sbd/linalg/device.h"
 
 namespace sbd {
@@ -13,7 +16,9 @@ void convert(Device& device, Index length, const double* from, float* to);
 /// The most vectors that recombine() makes.
 inline constexpr int max_recombined = 160;
 
-/// In place: vector j becomes sum_i weights[j * count + i] vector i, for j below `kept`. One pass over the vectors.
-void recombine(Device& device, double* vectors, Index length, int count, const double* weights, int kept);
+/// In place, in both sets: vector j becomes sum_i weights[j * count + i] vector i, for j below `kept`. It is one pass
+/// over the vectors. The weights are on the host, and `scratch` has room for them on the device.
+void recombine(Device& device, std::array<double*, 2> sets, Index length, std::span<const double> weights, int kept,
+               double* scratch);
 
 }  // namespace sbd

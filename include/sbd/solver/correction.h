@@ -1,15 +1,44 @@
 // The kernels of a Davidson step. All pointers are to the device's memory.
 #pragma once
 
+#include <cmath>
+
 #include "sbd/linalg/device.h"
 
 namespace sbd {
 
-/// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t = r / max(|diagonal - theta|,
-/// floor), and adds r.r and r.t to `sums`.
+struct Residual {
+  double norm;
+  double gain;       ///< The lowering of the energy that second-order perturbation theory expects.
+  double admixture;  ///< The squared norm of the first-order correction, which tells whether that theory holds.
+};
+
+/// An element of the correction t, from that of the residual r.
 ///
 /// The preconditioner is positive definite. So t always has a part outside the basis, since r.t > 0 and r is orthogonal
 /// to it; and unlike an inverse iteration, it cannot favour the nearest state over the lowest.
+SBD_HOST_DEVICE inline double preconditioned(double residual, double diagonal, double theta) {
+  constexpr double floor = 0.02;  // Hartree.
+  const double gap = std::abs(diagonal - theta);
+  return residual / (gap > floor ? gap : floor);
+}
+
+/// One pass of t <- t - V V^T t.
+struct GramSchmidt {
+  double square;   ///< t.t before it.
+  double overlap;  ///< The squared norm of V^T t.
+
+  /// A pass that keeps half of the squared norm leaves t orthogonal to rounding. Two that do not show dependence.
+  [[nodiscard]] SBD_HOST_DEVICE bool loses_little() const { return overlap < square / 2; }
+
+  /// What makes a unit vector of the rest. If that is lost to rounding, a second pass will follow.
+  [[nodiscard]] SBD_HOST_DEVICE double scale() const {
+    const double rest = std::fmax(square - overlap, 1e-16 * square);
+    return rest > 0 ? 1 / std::sqrt(rest) : 0;
+  }
+};
+
+/// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t, and adds r.r and r.t to `sums`.
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            const double* ritz, double* correction, double* sums);
 

@@ -71,7 +71,8 @@ class Davidson {
   [[nodiscard]] Spectrum ritz_pairs() const;
   void restart();
   void measure_roots();
-  [[nodiscard]] double possible_fall(int root, const SearchSpace::Residual& now) const;
+  [[nodiscard]] double possible_fall(int root, const Residual& now) const;
+  [[nodiscard]] std::optional<RunAhead::Forecast> forecast(double ceiling) const;
   [[nodiscard]] bool leaves_room(double noise) const;
   [[nodiscard]] bool is_small(const Root& root) const;
   [[nodiscard]] Next decide();

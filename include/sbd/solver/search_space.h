@@ -6,6 +6,7 @@
 #include "sbd/hamiltonian/operator.h"
 #include "sbd/linalg/team.h"
 #include "sbd/solver/result.h"
+#include "sbd/solver/run_ahead.h"
 
 namespace sbd {
 
@@ -13,7 +14,7 @@ namespace sbd {
 /// It allocates once, for every sector to come. Methods that touch vectors are collective.
 class SearchSpace {
  public:
-  /// With `replay`, steps that recur are replayed by the device.
+  /// With `replay`, the device replays steps that recur, and runs ahead where it can.
   SearchSpace(const Team& team, Index most_length, int capacity, bool replay);
 
   /// Empties the space, for a new operator.
@@ -38,14 +39,10 @@ class SearchSpace {
   [[nodiscard]] double* blank();
   bool append();
 
-  struct Residual {
-    double norm;
-    double gain;       ///< The lowering of the energy that second-order perturbation theory expects.
-    double admixture;  ///< The squared norm of the first-order correction, which tells whether that theory holds.
-  };
-
   /// Measures the residual of the Ritz pair (theta, V y), and prepares its correction for append_correction().
-  Residual prepare_correction(const Eigen::VectorXd& y, double theta);
+  /// A forecast says that this is the lowest pair and the only one, so that the device may run ahead.
+  Residual prepare_correction(const Eigen::VectorXd& y, double theta,
+                              const std::optional<RunAhead::Forecast>& forecast);
   bool append_correction();
 
   /// Computes the images of the pending vectors.
@@ -71,6 +68,8 @@ class SearchSpace {
   void queue_subtraction();
   [[nodiscard]] bool lost_little() const;
   void multiply(int j, Accuracy accuracy, const Vectors& partners, const double* probe);
+  void record_product(int j, Accuracy accuracy, const double* dots, int count);
+  void drop_run();
 
   const Team& team_;
   Device& device_;
@@ -87,6 +86,8 @@ class SearchSpace {
   Buffer<double> host_mail_;
   Buffer<double> device_mail_;
   Buffer<double> weights_;
+
+  std::unique_ptr<RunAhead> run_ahead_;
 
   Eigen::MatrixXd projection_;
   Eigen::VectorXd noise_;
