@@ -108,16 +108,20 @@ void time_iterations(Runner& runner, Options options, int repeats, std::vector<F
 }
 
 void time_observables(Runner& runner, const Options& options, std::vector<Figure>& figures) {
-  const Run plain = runner.run(options, {.type = CarryoverType::heaviest_and_singles});
+  const auto warm_run = [&](const Options& variant, const CarryoverRule& carryover) {
+    runner.run(variant, carryover);  // It loads kernels and allocates memory that no solve has needed yet.
+    return runner.run(variant, carryover);
+  };
+  const Run plain = warm_run(options, {.type = CarryoverType::heaviest_and_singles});
   Options with_rdms = options;
   with_rdms.density_matrices = true;
   Options with_roots = options;
   with_roots.roots = excited_roots;
-  const double rdm_seconds = runner.run(with_rdms).observables - plain.observables;
+  const double rdm_seconds = warm_run(with_rdms, {}).observables - plain.observables;
   figures.insert(figures.end(), {{"occ_s2_ms", "{:.3f}", 1000 * plain.observables},
                                  {"rdm_ms", "{:.3f}", 1000 * rdm_seconds},
                                  {"carryover_ms", "{:.3f}", 1000 * plain.carryover},
-                                 {"four_roots_s", "{:.4f}", runner.run(with_roots).total()}});
+                                 {"four_roots_s", "{:.4f}", warm_run(with_roots, {}).total()}});
 }
 
 Basis largest_determinants(const Job& job, const io::Problem& problem, Options options, Index count) {

@@ -1,5 +1,6 @@
 // What only several ranks can get wrong. The other tests run on the same ranks, on the default grid.
 #include <algorithm>
+#include <numeric>
 
 #include "sbd/flags/use_block_rank_distribution.h"
 #include "sbd/flags/use_rank_distribution.h"
@@ -116,6 +117,17 @@ TEST_P(EveryBackend, RanksMaySolveInSeparateGroups) {
   const Problem problem(random_integrals({.orbitals = 6, .seed = group}), full_basis(6, 2, 2 + group));
   problem.expect_solved_by(sbd::solve(problem.integrals, problem.basis, options, world()->split(group)),
                            options.tolerance);
+}
+
+TEST(Ranks, MessagesMayExceedTwoToThe31Bytes) {
+  if (world()->size() != 2) GTEST_SKIP() << "it takes 2 GB per rank, so it runs on two";
+  std::vector<std::uint64_t> numbers((std::size_t{1} << 28) + 3);
+  const std::span bytes = std::as_writable_bytes(std::span(numbers));
+  const bool sends = world()->rank() == 0;
+  if (sends) std::iota(numbers.begin(), numbers.end(), 0);
+  const std::array messages = {sends ? Message{1, bytes, {}} : Message{0, {}, bytes}};
+  world()->exchange(messages);
+  for (std::size_t i = numbers.size() - 1; i > 0; i = i * 99 / 100) EXPECT_EQ(numbers[i], i);
 }
 
 TEST(Ranks, AllThrowTheErrorOfOne) {
