@@ -9,6 +9,12 @@ Index same_spin_size(int orbitals) {
   return Index{orbitals} * orbitals + Index{pair_count(orbitals)} * pair_count(orbitals);
 }
 
+DensityMatrices zero_matrices(Index orbitals) {
+  DensityMatrices matrices;
+  for (std::vector<double>& tensor : matrices.two) tensor.resize(orbitals * orbitals * orbitals * orbitals);
+  return matrices;
+}
+
 /// Sets tensor[p][q][r][s] = element(p, q, r, s).
 template <class Element>
 void fill(std::vector<double>& tensor, int orbitals, Element element) {
@@ -26,7 +32,8 @@ void fill(std::vector<double>& tensor, int orbitals, Element element) {
 DensitySums::DensitySums(Device& device, int orbitals, bool spin_flip)
     : orbitals_(orbitals),
       spin_flip_(spin_flip),
-      sums_(zeros<double>(device, opposite_size(orbitals) + (spin_flip ? 1 : 2) * same_spin_size(orbitals))) {}
+      sums_(zeros<double>(device, opposite_size(orbitals) + (spin_flip ? 1 : 2) * same_spin_size(orbitals))),
+      zeros_(std::async(std::launch::async, zero_matrices, orbitals)) {}
 
 Index DensitySums::bytes(int orbitals) {
   return (opposite_size(orbitals) + 2 * same_spin_size(orbitals)) * Index{sizeof(double)};
@@ -37,12 +44,11 @@ SameSpinSums DensitySums::same_spin_in(double* sums, Spin spin) const {
   return {one, one + Index{orbitals_} * orbitals_, orbitals_};
 }
 
-DensityMatrices DensitySums::assemble(const Team& team) const {
+DensityMatrices DensitySums::assemble(const Team& team) {
   const int n = orbitals_;
   const Index pairs = pair_count(n);
   DensityMatrices matrices;
-#pragma omp parallel for  // First touches of so much memory are slow, and the GPU is still at work.
-  for (std::vector<double>& tensor : matrices.two) tensor.resize(Index{n} * n * n * n);
+  team.host()->run_together([&] { matrices = zeros_.get(); });
   team.sum(sums_.data(), sums_.size());
   std::vector<double> sums = download(team.device(), sums_);
 

@@ -1,11 +1,12 @@
 #include "sbd/hamiltonian/product_densities.h"
 
+#include <future>
 #include <optional>
 
 #include "sbd/chemistry/density_sums.h"
 #include "sbd/core/grouped.h"
 #include "sbd/core/phase.h"
-#include "sbd/hamiltonian/string_hamiltonian.h"
+#include "sbd/hamiltonian/factored.h"
 #include "sbd/linalg/kernels.h"
 
 namespace sbd {
@@ -122,8 +123,9 @@ void add_same_spin(Device& device, const LocalPartition& partition, const BraKet
   }
 }
 
-// Opposite spin: <E_pq E_rs> = sum over alpha hops of pq and beta hops of rs of sign bra[Ia, Ib] ket[Ja, Jb]. The rows
-// of 32 alpha hops are interleaved, so that each beta hop is one coalesced product of two lines.
+// Opposite spin: <d_pq d_rs> = sum over alpha hops of pq and beta hops of rs of sign bra[Ia, Ib] ket[Ja, Jb], with d as
+// in factored.h. The rows of 32 alpha hops are interleaved, so that each beta hop is one coalesced product of two
+// lines.
 
 /// Hops that share an orbital pair and the irreps at both ends.
 struct Bundle {
@@ -140,15 +142,15 @@ struct Bundles {
   Buffer<Bundle> on_device;
 };
 
-/// With the hops of E_pp. Alpha hops are kept only for p >= q.
-Bundles bundle_hops(Device& device, const LocalPartition& partition, const LocalLinks& links, Spin spin, int panel,
-                    int most_hops) {
+/// By the irreps of the position and of the pair, then by pair and direction. They include the hops of d_pp. Alpha hops
+/// are kept only for p >= q.
+Grouped<Hop> sorted_hops(const LocalPartition& partition, const LocalLinks& links, Spin spin, int panel) {
   const StringAxis& axis = partition.axis(spin);
   const std::vector<Range> strings = partition.strings(spin, panel);
   const int pairs = pair_count(axis.orbitals());
   const auto& labels = partition.group().orbital_irreps;
   const Index keys_per_range = Index{2} * pairs;
-  const Grouped<Hop> hops = group_by_key<Hop>(keys_per_range * axis.irreps() * axis.irreps(), [&](auto emit) {
+  return group_by_key<Hop>(keys_per_range * axis.irreps() * axis.irreps(), [&](auto emit) {
     const auto add = [&](int irrep, const Hop& hop) {
       const int range = irrep * axis.irreps() + (labels[hop.link.p] ^ labels[hop.link.q]);
       const bool down = hop.link.p < hop.link.q;
@@ -157,13 +159,18 @@ Bundles bundle_hops(Device& device, const LocalPartition& partition, const Local
     for_each_hop(strings, links[spin], add);
     for (int irrep = 0; irrep < axis.irreps(); ++irrep) {
       for (int position = strings[irrep].begin; position < strings[irrep].end; ++position) {
-        for_each_occupied(axis.strings()[position], [&](int p) {
-          add(irrep, {position, {position, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(p), 1}});
+        if (axis.string_at()[position] < 0) continue;
+        for_each_difference(axis.strings()[position], axis.reference().data(), [&](int p, int sign) {
+          const auto orbital = static_cast<std::uint8_t>(p);
+          add(irrep, {position, {position, orbital, orbital, static_cast<std::int8_t>(sign)}});
         });
       }
     }
   });
+}
 
+Bundles bundle_hops(Device& device, const StringAxis& axis, const Grouped<Hop>& hops, int most_hops) {
+  const Index keys_per_range = Index{2} * pair_count(axis.orbitals());
   Bundles result;
   for (int range = 0; range < axis.irreps() * axis.irreps(); ++range) {
     const auto first = static_cast<int>(result.bundles.size());
@@ -279,6 +286,25 @@ void add_opposite_spin(Device& device, const LocalPartition& partition, const Br
   }
 }
 
+/// Turns <d_pq d_rs> into <E_pq E_rs>, by E_pq = d_pq + delta_pq n_p. The vector need not have a norm of 1.
+void add_reference(const Partition& partition, DensityMatrices& matrices) {
+  const Index n = partition.basis().orbitals();
+  const std::vector<double>& alpha = matrices.one[0];
+  const std::vector<double>& beta = matrices.one[1];
+  std::vector<double>& opposite = matrices.two[2];
+  const StringView beta_reference{partition.beta().reference().data(), max_words};
+  double square_norm = 0;
+  for (Index p = 0; p < n; ++p) square_norm += alpha[p * n + p] / std::max(partition.basis().alpha().electrons(), 1);
+  for_each_occupied(beta_reference, [&](int r) {
+    for (Index pq = 0; pq < n * n; ++pq) opposite[(pq * n + r) * n + r] += alpha[pq];
+  });
+  for_each_occupied(StringView{partition.alpha().reference().data(), max_words}, [&](int p) {
+    double* of_pp = &opposite[(p * n + p) * n * n];
+    for (Index rs = 0; rs < n * n; ++rs) of_pp[rs] += beta[rs];
+    for_each_occupied(beta_reference, [&](int r) { of_pp[r * n + r] -= square_norm; });
+  });
+}
+
 }  // namespace
 
 DensityMatrices product_density_matrices(const Team& team, const TileLayout& layout, const LocalLinks& links,
@@ -305,13 +331,19 @@ DensityMatrices product_density_matrices(const Team& team, const TileLayout& lay
       const BraKet both{panels->step(row, column), buffers.panel<double>(Side::target),
                         buffers.panel<double>(Side::source)};
       team.host()->run_together([&] {
+        auto alpha_hops =
+            std::async(std::launch::async, [&] { return sorted_hops(partition, links, Spin::alpha, row); });
+        auto beta_hops =
+            std::async(std::launch::async, [&] { return sorted_hops(partition, links, Spin::beta, column); });
         add_same_spin(device, partition, both, *sums);
-        add_opposite_spin(device, partition, both, bundle_hops(device, partition, links, Spin::alpha, row, warp),
-                          bundle_hops(device, partition, links, Spin::beta, column, beta_bundle_hops), *sums);
+        add_opposite_spin(device, partition, both, bundle_hops(device, partition.alpha(), alpha_hops.get(), warp),
+                          bundle_hops(device, partition.beta(), beta_hops.get(), beta_bundle_hops), *sums);
       });
     }
   }
-  return sums->assemble(team);
+  DensityMatrices matrices = sums->assemble(team);
+  add_reference(partition, matrices);
+  return matrices;
 }
 
 }  // namespace sbd

@@ -9,6 +9,8 @@
 namespace sbd {
 namespace {
 
+constexpr int lanes_per_row = 32;
+
 /// Stores, per tile, the orbitals that any of its strings occupies.
 struct UniteTile {
   AxisView axis;
@@ -36,28 +38,38 @@ struct FindPartners {
   Index* starts;
   int* indices;
 
-  SBD_HOST_DEVICE void operator()(Index row) const {
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index row, Lanes<Count> lanes) const {
     const int target = targets.begin + static_cast<int>(row);
     const String bra(axis.strings[target]);
-    Index count = 0;
+    const int tiles = sources.tiles().size();
     const Index most = axis.is_padding(target) ? 0
                        : indices == nullptr    ? sources.size()
                                                : starts[row + 1] - starts[row];
-    for (int first = 0; first < sources.size() && count < most; first += tile_width) {
-      if (excitation_level(bra, String(unions[first / tile_width])) > 2) continue;
-      Word partners = 0;  // As a mask, since a branch per string would be unpredictable.
-      for (int k = 0; k < tile_width; ++k) {
-        partners |= Word{excitation_level(bra, String(axis.strings[sources.begin + first + k])) <= 2} << k;
+    Index count = 0;
+    for (int first_tile = 0; first_tile < tiles && count < most; first_tile += Count) {
+      const int tile = first_tile + lanes.index;
+      Word partners = tile < tiles ? partners_in(tile, target, bra) : 0;
+      const auto [before, all] = lanes.scan(count_bits(partners));
+      for (Index k = count + before; indices != nullptr && partners != 0; partners &= partners - 1) {
+        indices[starts[row] + k++] = tile * tile_width + lowest_bit(partners);
       }
-      for (; partners != 0; partners &= partners - 1) {
-        const int column = first + lowest_bit(partners);
-        const int source = sources.begin + column;
-        if (axis.is_padding(source) || (source == target && !with_diagonal)) continue;
-        if (indices != nullptr) indices[starts[row] + count] = column;
-        ++count;
-      }
+      count += all;
     }
-    if (indices == nullptr) starts[row + 1] = count;
+    if (indices == nullptr && lanes.index == 0) starts[row + 1] = count;
+  }
+
+  /// As a mask, since a branch per string would be unpredictable.
+  [[nodiscard]] SBD_HOST_DEVICE Word partners_in(int tile, int target, const String& bra) const {
+    if (excitation_level(bra, String(unions[tile])) > 2) return 0;
+    const int first = sources.begin + tile * tile_width;
+    Word partners = 0;
+    for (int k = 0; k < tile_width; ++k) {
+      partners |= Word{excitation_level(bra, String(axis.strings[first + k])) <= 2} << k;
+    }
+    for (int k = tile_width - 1; axis.is_padding(first + k); --k) partners &= ~(Word{1} << k);  // It ends a tile.
+    const bool has_target = target >= first && target < first + tile_width;
+    return has_target && !with_diagonal ? partners & ~(Word{1} << (target - first)) : partners;
   }
 };
 
@@ -87,8 +99,6 @@ struct FillDense {
   }
 };
 
-constexpr int lanes_per_row = 32;
-
 struct FillSparse {
   Elements elements;
   const Index* starts;
@@ -111,11 +121,11 @@ StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range
   const auto find_partners = [&] {
     const StringTable table{unions.data(), words};
     if (words == 1) {
-      for_each_task(
+      for_each_in_lanes<lanes_per_row>(
           device, targets.size(),
           FindPartners<String64>{axis, table, targets, sources, with_diagonal, starts.data(), indices.data()});
     } else {
-      for_each_task(
+      for_each_in_lanes<lanes_per_row>(
           device, targets.size(),
           FindPartners<StringView>{axis, table, targets, sources, with_diagonal, starts.data(), indices.data()});
     }

@@ -1,6 +1,8 @@
 // Density matrices are summed on the device in a compact form, without the elements that symmetry supplies.
 #pragma once
 
+#include <future>
+
 #include "sbd/chemistry/density_matrices.h"
 #include "sbd/chemistry/slater_condon.h"
 #include "sbd/linalg/buffer.h"
@@ -56,8 +58,8 @@ class DensitySums {
   /// The most that the sums take.
   [[nodiscard]] static Index bytes(int orbitals);
 
-  /// Adds up the shares of all ranks. Collective.
-  [[nodiscard]] DensityMatrices assemble(const Team& team) const;
+  /// Adds up the shares of all ranks. Collective, and only once.
+  [[nodiscard]] DensityMatrices assemble(const Team& team);
 
  private:
   [[nodiscard]] SameSpinSums same_spin_in(double* sums, Spin spin) const;
@@ -65,6 +67,7 @@ class DensitySums {
   int orbitals_;
   bool spin_flip_;
   Buffer<double> sums_;
+  std::future<DensityMatrices> zeros_;  // First touches of so much memory are slow, so they run beside the sums.
 };
 
 }  // namespace sbd

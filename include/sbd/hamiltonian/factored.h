@@ -18,6 +18,13 @@
 
 namespace sbd {
 
+/// Calls visit(p, d_pp) for the orbitals in which a string differs from the reference.
+template <class Visitor>
+SBD_HOST_DEVICE void for_each_difference(const StringView& string, const Word* reference, Visitor visit) {
+  for_each_only_in(string, StringView{reference, string.count}, [&](int p) { visit(p, 1); });
+  for_each_only_in(StringView{reference, string.count}, string, [&](int p) { visit(p, -1); });
+}
+
 /// What the factored terms are built from. All of it must outlive them.
 struct Factors {
   Device& device;

@@ -33,13 +33,6 @@ struct RowItem {
   std::uint8_t target_irrep;
 };
 
-/// Calls visit(p, d_pp) for the orbitals in which a string differs from the reference.
-template <class Visitor>
-SBD_HOST_DEVICE void for_each_difference(const StringView& string, const Word* reference, Visitor visit) {
-  for_each_only_in(string, StringView{reference, string.count}, [&](int p) { visit(p, 1); });
-  for_each_only_in(StringView{reference, string.count}, string, [&](int p) { visit(p, -1); });
-}
-
 /// The base of both back ends' terms.
 class OppositeSpinSetup {
  public:

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <functional>
 
@@ -60,6 +61,20 @@ struct Lanes {
     return value;
   }
   [[nodiscard]] SBD_HOST_DEVICE double sum(double value) const { return reduce(value, std::plus{}); }
+
+  /// The total over the lanes before this one, and that over all.
+  [[nodiscard]] SBD_HOST_DEVICE std::array<int, 2> scan(int value) const {
+    static_assert(Count == 1 || Count == 32);
+#ifdef __CUDA_ARCH__
+    int so_far = value;
+    for (int distance = 1; distance < Count; distance *= 2) {
+      const int earlier = __shfl_up_sync(~0U, so_far, distance);
+      if (index >= distance) so_far += earlier;
+    }
+    if constexpr (Count > 1) return {so_far - value, __shfl_sync(~0U, so_far, Count - 1)};
+#endif
+    return {0, value};
+  }
 };
 
 #ifdef __CUDACC__
