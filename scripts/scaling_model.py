@@ -38,6 +38,9 @@ CHECK_RUNS = (
     (2, ""),
     (4, ""),
     (6, ""),
+    (8, ""),
+    (9, ""),
+    (16, ""),
     (6, "--symmetry off"),
     (4, "--bdet_comm_size 4"),
     (4, "--adet_comm_size 2 --task_comm_size 2"),
@@ -133,7 +136,7 @@ def check(problem: Problem, launcher: str) -> list[dict[str, str]]:
     rows = []
     for ranks, flags in CHECK_RUNS:
         plan = problem.run(f"--backend cpu --dry_run --plan_ranks {ranks} {flags}")["plan"]
-        result = problem.run(f"--backend cpu --tolerance 1e-2 {flags}", f"{launcher} -n {ranks}")
+        result = problem.run(f"--backend cpu --shared_memory off --tolerance 1e-2 {flags}", f"{launcher} -n {ranks}")
         peak = result["counters"]["peak_bytes"]
         sent, work = (
             [total / result["products"] for total in result["counters"][name]]

@@ -6,7 +6,7 @@
 namespace sbd {
 
 int beta_skew(const Grid& grid, bool spin_flip) {
-  constexpr int few_ranks = 8;
+  constexpr int few_ranks = 16;
   const bool matters = spin_flip && std::gcd(grid.alpha, grid.beta) > 1 && grid.alpha * grid.beta <= few_ranks;
   return matters ? std::lcm(grid.alpha, grid.beta) : 0;
 }
