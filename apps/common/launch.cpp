@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <omp.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -86,10 +87,14 @@ void abort_unless_all_failed(const char* name, const Outcome& outcome, int rank,
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(outcome.status));
 }
 
-/// Unless the user has chosen, the ranks of a node divide its cores instead of each taking them all.
+/// Unless the user has chosen, ranks that may run on the same cores divide them instead of each taking them all.
 void share_cores(const Communicator& world) {
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.split_by_node()->size();
-  if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  int first_core = 0;
+  while (first_core < CPU_SETSIZE && CPU_ISSET(first_core, &cores) == 0) ++first_core;
+  const int sharers = world.split_by_node()->split(first_core)->size();
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::max(omp_get_num_procs() / sharers, 1));
 }
 
 int launch_ranks(const char* name, int argc, char** argv, ExitStatus (*program)(const Job&)) {

@@ -122,7 +122,7 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
                                        [&] { return placement_.available_bytes(options); });
   plan_ = planned.plan;
   plan_.device = device.name();
-  team_.emplace(device, placement_.host(), plan_.grid, open_shared_memory());
+  team_.emplace(device, placement_.host(), plan_.grid, open_shared_memory(*planned.blueprint));
   plan_.transport = team_->all().name() + (team_->shared_memory() != nullptr ? " and shared memory" : "");
   choose_graphs();
   notify(options.callbacks.on_plan, plan_);
@@ -134,10 +134,11 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
   });
 }
 
-std::unique_ptr<SharedMemory> Session::open_shared_memory() const {
+std::unique_ptr<SharedMemory> Session::open_shared_memory(const Blueprint& blueprint) const {
   const Grid& grid = plan_.grid;
   if (!options_.shared_memory || placement_.device().gpu() != nullptr || grid.alpha * grid.beta == 1) return nullptr;
-  return SharedMemory::open(placement_.host(), SharedExchange::slots(grid), plan_.panel_bytes);
+  const Index slot_bytes = blueprint.footprint().largest_panel_bytes;
+  return slot_bytes == 0 ? nullptr : SharedMemory::open(placement_.host(), SharedExchange::slots(grid), slot_bytes);
 }
 
 void Session::choose_graphs() {

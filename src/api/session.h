@@ -36,7 +36,7 @@ class Session {
   double seconds_per_product();
 
  private:
-  [[nodiscard]] std::unique_ptr<SharedMemory> open_shared_memory() const;
+  [[nodiscard]] std::unique_ptr<SharedMemory> open_shared_memory(const Blueprint& blueprint) const;
   void choose_graphs();
   [[nodiscard]] Problem problem() const;
   [[nodiscard]] std::vector<Timing> timings() const;

@@ -74,6 +74,7 @@ class ListBlueprint final : public Blueprint {
     if (!core_) return footprint;
     const Footprint core = core_->footprint();
     footprint.panels = core.panels;
+    footprint.largest_panel_bytes = core.largest_panel_bytes;
     footprint.panel_bytes += core.panel_bytes + embedding_bytes(core);
     footprint.table_bytes += core.table_bytes;
     footprint.traffic_bytes += core.traffic_bytes;

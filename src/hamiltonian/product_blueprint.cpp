@@ -98,6 +98,8 @@ class ProductBlueprint final : public Blueprint {
       footprint.vector_length = std::max(footprint.vector_length, static_cast<Index>(length));
     }
     footprint.panel_bytes = static_cast<Index>(panel_bytes(panels_));
+    footprint.largest_panel_bytes =
+        static_cast<Index>(number_bytes * std::max(source_size(panels_.rows), target_size(panels_.columns)));
     footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
     footprint.traffic_bytes =
         static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);

@@ -34,7 +34,11 @@ std::array<T, tile_size> sum_of_tiles(const std::vector<std::byte*>& panels, con
   return sum;
 }
 
+int slot_of(Side side, int rank) { return 2 * rank + (side == Side::source ? 0 : 1); }
+
 }  // namespace
+
+int SharedExchange::slots(const Grid& grid) { return slot_of(Side::source, grid.alpha * grid.beta * grid.tasks); }
 
 SharedExchange::SharedExchange(const Team& team, const TileLayout& layout, Side side, int panel_number)
     : memory_(*team.shared_memory()), layout_(layout) {
@@ -47,7 +51,7 @@ SharedExchange::SharedExchange(const Team& team, const TileLayout& layout, Side 
       const Place there{alpha, beta, here.task};
       Stack& stack = stacks_[is_source ? alpha : beta];
       stack.shape = layout.partition().panel(side, layout.sector(), there, panel_number);
-      const int slot = 2 * rank_at(grid, there) + (is_source ? 0 : 1);
+      const int slot = slot_of(side, rank_at(grid, there));
       stack.panels.push_back(team.shared_memory()->slot(slot, stack.shape.size * Index{sizeof(double)}));
       if (alpha == here.alpha && beta == here.beta) memory_.prepare(slot);
     }

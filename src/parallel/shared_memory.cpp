@@ -1,6 +1,7 @@
 #include "sbd/parallel/shared_memory.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 #include <algorithm>
@@ -24,6 +25,8 @@ constexpr int madvise_collapse = 25;  // MADV_COLLAPSE of Linux 6.1, which older
 void SharedMemory::Unmap::operator()(void* address) const { munmap(address, bytes); }
 
 void SharedMemory::attach(int id, Index bytes) {
+  rlimit limit{};  // The panels of all ranks could use up what this one needs for its vectors.
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
   std::size_t room = bytes + huge_page;
   void* start = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return;

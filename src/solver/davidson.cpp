@@ -102,7 +102,7 @@ std::optional<RunAhead::Forecast> Davidson::forecast(double ceiling) const {
   if (settings_.block > 1 || refreshed_ > 0) return std::nullopt;
   const bool is_wanted = ritz_.values[0] <= ceiling;
   if (expansions_ < 2 && (!is_wanted || settings_.accuracy != Accuracy::fp64)) {
-    return {{std::numeric_limits<double>::infinity(), settings_.accuracy}};
+    return RunAhead::Forecast::uncertain(settings_.accuracy);
   }
   const double noise = space_.noise(ritz_.vectors.col(0));
   const double dismissed_below = (ritz_.values[0] - ceiling) * settings_.least_overlap;

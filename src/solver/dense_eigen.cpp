@@ -6,11 +6,11 @@
 
 namespace sbd {
 
+void throw_overflow() { throw Error("the Hamiltonian overflowed; the integrals are too large"); }
+
 Spectrum diagonalize(const Eigen::MatrixXd& matrix) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(matrix);
-  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) {
-    throw Error("the Hamiltonian overflowed; the integrals are too large");
-  }
+  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) throw_overflow();
   return {solver.eigenvalues(), solver.eigenvectors()};
 }
 

@@ -15,9 +15,10 @@ constexpr int threads = 256;
 static_assert(threads >= max_size * max_size);
 constexpr int warps = threads / 32;
 
-/// The places of the sums: first the dot products with the vectors, which are fewer than max_size for a correction.
+/// The places of the sums: first the dot products with the vectors. A correction meets fewer of those than a product.
 constexpr int sum_count = 16;
-constexpr int correction_square = max_size - 1;
+constexpr int most_before_correction = max_size - 1;
+constexpr int correction_square = most_before_correction;
 constexpr int residual_square = max_size;
 constexpr int gain = max_size + 1;
 
@@ -117,7 +118,7 @@ class Step {
     for (int pass = 0; pass < 2 && !report.has_correction; ++pass) {
       if (pass > 0) add_up(sums);
       const GramSchmidt lengths{shared_.totals[correction_square],
-                                sum_of_squares(shared_.totals.data(), correction_square)};
+                                sum_of_squares(shared_.totals.data(), most_before_correction)};
       const double scale = lengths.scale();
       report.has_correction = lengths.loses_little();
       sums = {};
@@ -125,7 +126,7 @@ class Step {
         const Column basis = elements(work_.basis, size, i);
         double rest = element(work_.basis, size, i);
 #pragma unroll
-        for (int j = 0; j < correction_square; ++j) rest -= shared_.totals[j] * basis[j];
+        for (int j = 0; j < most_before_correction; ++j) rest -= shared_.totals[j] * basis[j];
         element(work_.basis, size, i) = element(work_.basis, work_.capacity - 1, i) = scale * rest;
         if (!report.has_correction) add_dots(basis, scale * rest, sums);
       });
@@ -150,7 +151,7 @@ class Step {
 
   __device__ static void add_dots(const Column& basis, double correction, Sums& sums) {
 #pragma unroll
-    for (int j = 0; j < correction_square; ++j) sums[j] += basis[j] * correction;
+    for (int j = 0; j < most_before_correction; ++j) sums[j] += basis[j] * correction;
     sums[correction_square] += correction * correction;
   }
 

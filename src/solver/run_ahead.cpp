@@ -41,7 +41,7 @@ class GpuRunAhead final : public RunAhead {
 
   std::optional<Residual> correct(const Eigen::MatrixXd& projection, const Eigen::VectorXd& y, double theta,
                                   const Forecast& forecast) override {
-    last_residual_ = forecast.last_residual;
+    stop_residual_ = forecast.stop_residual;
     if (running() && has_found(y)) {
       change_accuracy(forecast.accuracy);
     } else {
@@ -65,10 +65,10 @@ class GpuRunAhead final : public RunAhead {
   void drop() override { size_ = 0; }
 
  private:
-  /// A residual that may be reported has to be that of the host's vector. Any other only steers.
+  /// Whether the device's residual is that of the host's vector: to a few digits, or to many if it may end the solve.
   [[nodiscard]] bool has_found(const Eigen::VectorXd& y) const {
     const auto found = Eigen::VectorXd::Map(reports_.data()[size_].ritz_vector.data(), size_);
-    return std::min((found - y).norm(), (found + y).norm()) <= (residual_ > last_residual_ ? 1e-3 : 1e-6) * residual_;
+    return std::min((found - y).norm(), (found + y).norm()) <= (residual_ > stop_residual_ ? 1e-3 : 1e-6) * residual_;
   }
 
   void change_accuracy(Accuracy accuracy) {
@@ -90,13 +90,13 @@ class GpuRunAhead final : public RunAhead {
 
   /// Waits for the report on the present size. The step after it is queued as soon as it is likely to be needed.
   const resident::Report& follow() {
-    queue_up_to(expected_residual_ > 1.5 * last_residual_ ? size_ + 1 : size_);
+    queue_up_to(expected_residual_ > 1.5 * stop_residual_ ? size_ + 1 : size_);
     resident::Report& report = reports_.data()[size_];
     context_.wait_until([&] { return std::atomic_ref(report.ticket).load(std::memory_order_acquire) == ticket_; });
     if (size_ == work_.capacity) return report;
     const double before = std::exchange(residual_, std::sqrt(report.residual_square));
     expected_residual_ = residual_ < before ? residual_ * residual_ / before : residual_;
-    if (report.has_correction && residual_ > last_residual_) queue_up_to(size_ + 1);
+    if (report.has_correction && residual_ > stop_residual_) queue_up_to(size_ + 1);
     return report;
   }
 
@@ -124,7 +124,7 @@ class GpuRunAhead final : public RunAhead {
   Operator* hamiltonian_ = nullptr;
   std::unique_ptr<Replayer> replayer_;
   Accuracy accuracy_ = Accuracy::fp64;
-  double last_residual_ = 0;
+  double stop_residual_ = 0;
   Index ticket_ = 0;     // Tells this run's reports from those of earlier ones.
   int size_ = 0;         // Of the space as the host knows it, or 0 without a run.
   int queued_size_ = 0;  // Of the space once the queued steps have run.

@@ -191,6 +191,7 @@ std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sec
                   lowest_determinants(std::move(candidates[i]), size),
                   {},
                   size == problem.subspace.dimension(sectors[i])};
+    if (std::ssize(screens[i].determinants) < size) throw_overflow();  // They lie above the padding.
     screens[i].spectrum = spectrum_of(problem, screens[i]);
   });
   std::ranges::stable_sort(screens, {}, [](const Screen& screen) { return screen.spectrum.values[0]; });

@@ -66,3 +66,10 @@ def test_too_little_memory_is_refused(fastsbd, full_ci):
 def test_gpu_backend_never_falls_back(fastsbd, full_ci, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "CUDA_VISIBLE_DEVICES", "")
     assert "GPU" in fastsbd.refusal(*full_ci.flags(fastsbd.folder), "--backend", "gpu", status=1)
+
+
+@pytest.mark.parametrize("energy", ["1e100", "1e200", "1e308", "-1e308"])
+def test_orbital_energies_that_overflow(fastsbd, energy):
+    lines = ["&FCI NORB=2,NELEC=2,MS2=0 /", "0.5 1 1 1 1", "0.5 2 2 2 2", f"{energy} 1 1 0 0", f"{energy} 2 2 0 0"]
+    (fastsbd.folder / "huge.fcidump").write_text("\n".join([*lines, "0.0 0 0 0 0", ""]))
+    assert "overflowed" in fastsbd.refusal("--fcidump", "huge.fcidump", "--full_ci", status=1)

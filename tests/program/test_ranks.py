@@ -24,7 +24,8 @@ def test_every_grid(fastsbd, cation, grid, shared_memory):
     assert result["energy"] == approx(cation.energies[0], abs=1e-10)
     if result["build_flags"]["SBD_USE_RANK_DISTRIBUTION"]:
         assert tuple(result["plan"]["grid"].values()) == grid
-        assert ("shared memory" in result["plan"]["transport"]) == (shared_memory == "on" and alpha * beta > 1)
+    if shared_memory == "off":
+        assert "shared memory" not in result["plan"]["transport"]
 
 
 @pytest.mark.parametrize("ranks", [3, 4])
@@ -87,7 +88,7 @@ def test_error_on_some_ranks_stops_all(fastsbd, cation, fault):
     assert fault[-1] in message
 
 
-def test_one_rank_has_the_launchers_cores_unless_the_user_binds_it(fastsbd, cation):
+def test_ranks_have_the_launchers_cores_unless_the_user_binds_them(fastsbd, cation):
     require_mpi()
     if len(os.sched_getaffinity(0)) < 2 or not shutil.which("orterun"):
         pytest.skip("this needs two cores and Open MPI 4")
@@ -101,3 +102,5 @@ def test_one_rank_has_the_launchers_cores_unless_the_user_binds_it(fastsbd, cati
     assert threads("mpirun", "-np", "1") == threads()
     bound = ["mpirun", "-np", "1", "--bind-to", "core"]
     assert threads(*bound) == int(subprocess.check_output([*bound, "nproc"], env=environment))
+    assert threads("mpirun", "-np", "1", "taskset", "-c", str(max(os.sched_getaffinity(0)))) == 1
+    assert threads("mpirun", "--oversubscribe", "-np", "2") == threads() // 2

@@ -4,6 +4,7 @@
 
 #include "sbd/flags/use_block_rank_distribution.h"
 #include "sbd/flags/use_rank_distribution.h"
+#include "sbd/parallel/shared_memory.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -21,7 +22,7 @@ std::vector<Grid> every_grid() {
 }
 
 bool can_share(const Options& options, const Grid& grid) {
-  return options.backend == Backend::cpu && grid.alpha * grid.beta > 1;
+  return options.backend == Backend::cpu && grid.alpha * grid.beta > 1 && SharedMemory::open(world(), 1, 1) != nullptr;
 }
 
 testing::Message describe(const Grid& grid) {
@@ -45,7 +46,9 @@ TEST_P(EveryPath, RanksOnEveryGridFindTheSameStates) {
         options.shared_memory = shared;
         const Result result = solve(integrals, basis);
         SCOPED_TRACE(result.plan.transport);
-        EXPECT_TRUE(result.plan.transport.ends_with("shared memory") == shared || !build::use_rank_distribution);
+        if (basis.is_product() && build::use_rank_distribution) {
+          EXPECT_EQ(result.plan.transport.ends_with("shared memory"), shared);
+        }
         expect_solved(matrix, result, std::span(energies).first(2), options.tolerance);
         expect_observables(integrals, basis, result.states.at(1));
       }
@@ -117,6 +120,14 @@ TEST_P(EveryBackend, RanksMaySolveInSeparateGroups) {
   const Problem problem(random_integrals({.orbitals = 6, .seed = group}), full_basis(6, 2, 2 + group));
   problem.expect_solved_by(sbd::solve(problem.integrals, problem.basis, options, world()->split(group)),
                            options.tolerance);
+}
+
+TEST(Ranks, ReadWhatOthersWroteInSharedMemory) {
+  const std::unique_ptr<SharedMemory> memory = SharedMemory::open(world(), world()->size(), 1);
+  if (!memory) GTEST_SKIP() << "these ranks cannot share memory, so no test does";
+  *memory->slot(world()->rank(), 1) = static_cast<std::byte>(world()->rank() + 1);
+  memory->barrier();
+  for (int rank = 0; rank < world()->size(); ++rank) EXPECT_EQ(static_cast<int>(*memory->slot(rank, 1)), rank + 1);
 }
 
 TEST(Ranks, MessagesMayExceedTwoToThe31Bytes) {

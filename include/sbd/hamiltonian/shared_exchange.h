@@ -21,7 +21,7 @@ struct Initial {
 class SharedExchange {
  public:
   /// The slots that a team's shared memory must have.
-  static int slots(const Grid& grid) { return 2 * grid.alpha * grid.beta * grid.tasks; }
+  static int slots(const Grid& grid);
 
   SharedExchange(const Team& team, const TileLayout& layout, Side side, int panel_number);
 

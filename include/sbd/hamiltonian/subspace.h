@@ -46,6 +46,7 @@ struct Footprint {
   int panels = 1;
   Index vector_length = 0;  ///< Of the longest sector.
   Index panel_bytes = 0;
+  Index largest_panel_bytes = 0;  ///< Of one panel of a product basis, without its messages.
   Index table_bytes = 0;
   Index traffic_bytes = 0;
   double multiply_adds = 0;

@@ -13,4 +13,6 @@ struct Spectrum {
 /// Of a symmetric matrix, from its lower triangle. Throws Error if it holds numbers that are not finite.
 Spectrum diagonalize(const Eigen::MatrixXd& matrix);
 
+[[noreturn]] void throw_overflow();
+
 }  // namespace sbd

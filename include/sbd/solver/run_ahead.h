@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <limits>
 #include <memory>
 #include <optional>
 
@@ -17,8 +18,11 @@ class RunAhead {
  public:
   /// What Davidson's method expects of the steps to come.
   struct Forecast {
-    double last_residual;  ///< It may want no step after one with so small a residual.
+    double stop_residual;  ///< It may want no step after one with so small a residual.
     Accuracy accuracy;
+
+    /// Any step may be the last, so none is begun early.
+    static Forecast uncertain(Accuracy accuracy) { return {std::numeric_limits<double>::infinity(), accuracy}; }
   };
 
   virtual ~RunAhead() = default;
