@@ -9,12 +9,6 @@ Index same_spin_size(int orbitals) {
   return Index{orbitals} * orbitals + Index{pair_count(orbitals)} * pair_count(orbitals);
 }
 
-DensityMatrices zero_matrices(Index orbitals) {
-  DensityMatrices matrices;
-  for (std::vector<double>& tensor : matrices.two) tensor.resize(orbitals * orbitals * orbitals * orbitals);
-  return matrices;
-}
-
 /// Sets tensor[p][q][r][s] = element(p, q, r, s).
 template <class Element>
 void fill(std::vector<double>& tensor, int orbitals, Element element) {
@@ -32,8 +26,10 @@ void fill(std::vector<double>& tensor, int orbitals, Element element) {
 DensitySums::DensitySums(Device& device, int orbitals, bool spin_flip)
     : orbitals_(orbitals),
       spin_flip_(spin_flip),
-      sums_(zeros<double>(device, opposite_size(orbitals) + (spin_flip ? 1 : 2) * same_spin_size(orbitals))),
-      zeros_(std::async(std::launch::async, zero_matrices, orbitals)) {}
+      sums_(zeros<double>(device, opposite_size(orbitals) + (spin_flip ? 1 : 2) * same_spin_size(orbitals))) {
+  const Index elements = Index{orbitals} * orbitals * orbitals * orbitals;
+  for (auto& tensor : tensors_) tensor = std::async(std::launch::async, [=] { return std::vector<double>(elements); });
+}
 
 Index DensitySums::bytes(int orbitals) {
   return (opposite_size(orbitals) + 2 * same_spin_size(orbitals)) * Index{sizeof(double)};
@@ -48,7 +44,7 @@ DensityMatrices DensitySums::assemble(const Team& team) {
   const int n = orbitals_;
   const Index pairs = pair_count(n);
   DensityMatrices matrices;
-  team.host()->run_together([&] { matrices = zeros_.get(); });
+  team.host()->run_together([&] { matrices.two = {tensors_[0].get(), tensors_[1].get(), tensors_[2].get()}; });
   team.sum(sums_.data(), sums_.size());
   std::vector<double> sums = download(team.device(), sums_);
 

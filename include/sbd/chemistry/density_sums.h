@@ -1,7 +1,9 @@
 // Density matrices are summed on the device in a compact form, without the elements that symmetry supplies.
 #pragma once
 
+#include <array>
 #include <future>
+#include <vector>
 
 #include "sbd/chemistry/density_matrices.h"
 #include "sbd/chemistry/slater_condon.h"
@@ -67,7 +69,9 @@ class DensitySums {
   int orbitals_;
   bool spin_flip_;
   Buffer<double> sums_;
-  std::future<DensityMatrices> zeros_;  // First touches of so much memory are slow, so they run beside the sums.
+
+  /// First touches of so much memory are slow, so they run beside the sums.
+  std::array<std::future<std::vector<double>>, 3> tensors_;
 };
 
 }  // namespace sbd
