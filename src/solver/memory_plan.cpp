@@ -35,7 +35,8 @@ class Planner {
 
     // A larger space saves few products and costs more passes over memory, which only short vectors do not feel.
     const Footprint footprint = blueprint_->footprint();
-    const int extra = footprint.vector_length < 200'000 ? 9 : footprint.sectors > 1 ? 5 : 2;
+    const int for_short = setting.on_gpu && least_space_ == 3 ? 11 : 9;  // A GPU runs ahead in up to 14 vectors.
+    const int extra = footprint.vector_length < 200'000 ? for_short : footprint.sectors > 1 ? 5 : 2;
     space_ = options.search_space > 0 ? std::max(options.search_space, least_space_)
                                       : least_space_ + extra + (options.roots - 1);
   }

@@ -35,7 +35,7 @@ class GpuRunAhead final : public RunAhead {
     hamiltonian_ = &hamiltonian;
     work_.diagonal = hamiltonian.diagonal();
     work_.length = static_cast<int>(hamiltonian.size());
-    constexpr int plain_steps = 3;  // A sector that lasts longer usually repays a capture.
+    constexpr int plain_steps = 1;  // It keeps the GPU busy during the capture.
     replayer_ = device_.make_replayer(plain_steps);
   }
 
@@ -100,19 +100,26 @@ class GpuRunAhead final : public RunAhead {
     return report;
   }
 
+  /// A capture takes as long as two small iterations, so a sector that may soon end goes without.
   void queue_up_to(int size) {
-    const int last = (work_.capacity - 1) * work_.length;
     for (; queued_size_ < std::min(size, work_.capacity); ++queued_size_) {
-      const Phase replay("iteration ahead");
-      replayer_->run(static_cast<Index>(accuracy_), [&] {
-        {
-          const Phase phase(product_phase(accuracy_));
-          hamiltonian_->apply(work_.basis + last, work_.images + last, accuracy_);
-        }
-        const Phase phase("resident step");
-        resident::queue_next_step(context_, work_);
-      });
+      const Phase phase("iteration ahead");
+      if (std::isinf(stop_residual_)) {
+        queue_iteration();
+      } else {
+        replayer_->run(static_cast<Index>(accuracy_), [this] { queue_iteration(); });
+      }
     }
+  }
+
+  void queue_iteration() {
+    {
+      const Phase phase(product_phase(accuracy_));
+      const int last = (work_.capacity - 1) * work_.length;
+      hamiltonian_->apply(work_.basis + last, work_.images + last, accuracy_);
+    }
+    const Phase phase("resident step");
+    resident::queue_next_step(context_, work_);
   }
 
   Device& device_;
