@@ -79,6 +79,7 @@ TEST_P(EveryBackend, MoreRanksOrMoreMemoryPlanNoMoreTraffic) {
 
 TEST_P(EveryBackend, ConvergesInASmallSearchSpace) {
   options.search_space = 3;
+  options.tolerance = 1e-11;
   const Result result = solve(hard_problem().integrals, hard_problem().basis);
   EXPECT_EQ(result.plan.search_space, 3);
   hard_problem().expect_solved_by(result, options.tolerance);
