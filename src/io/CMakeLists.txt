@@ -7,6 +7,8 @@ add_library(sbd_io STATIC
   fcidump/namelist.cpp
   input/bit_rows.cpp
   input/record_file.cpp
+  input/shot_census.cpp
+  input/shot_spelling.cpp
   input/shots_json.cpp
   input/shots_text.cpp
   input/text_file.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "input/shot_census.h"
 #include "input/shots.h"
 
 namespace sbd::io {
@@ -54,42 +55,24 @@ Bits split_halves(const Bits& shot, int orbitals) {
   return halves;
 }
 
-bool is_json(std::string_view start) {
-  const std::size_t first = start.find_first_not_of(" \t\r\n");
-  return first != std::string_view::npos && (start[first] == '{' || start[first] == '[');
-}
-
 /// The shots that have the right electron counts.
 Tally read_valid_shots(const std::filesystem::path& path, BitWidth width, Electrons electrons, Remarks& remarks) {
   const std::size_t words = words_for(width.orbitals);
   Tally valid{2 * words, {}, {}};
-  double total = 0;
-  double dropped = 0;
+  ShotCensus census(electrons);
   const ShotVisitor visit = [&](const Bits& shot, double count) {
     const Bits halves = split_halves(shot, width.orbitals);
-    total += count;
-    if (Electrons{count_electrons({halves.data(), words}), count_electrons({&halves[words], words})} != electrons) {
-      dropped += count;
-    } else if (count > 0) {
-      valid.add({halves.data(), 2 * words}, count);
-    }
+    const Electrons found{count_electrons({halves.data(), words}), count_electrons({&halves[words], words})};
+    census.add(shot, found, count);
+    if (found == electrons && count > 0) valid.add({halves.data(), 2 * words}, count);
   };
-  if (auto stream = open_text(path); is_json(stream->peek())) {
+  if (auto stream = open_text(path); holds_json(*stream)) {
     read_json_shots(*stream, width, visit);
   } else {
     TextFile file(std::move(stream));
     read_text_shots(file, width, visit, remarks);
   }
-
-  const Place place{path.native()};
-  if (total == 0) place.fail("the list of shots is empty");
-  if (valid.counts.empty()) {
-    place.fail("none of the {:.12g} shots has {} alpha electrons in its right half and {} beta electrons in its left",
-               total, electrons.alpha, electrons.beta);
-  }
-  remarks.notes.push_back(
-      place.message("kept {:.12g} of {:.12g} shots; dropped {:.12g} without {} alpha and {} beta electrons",
-                    total - dropped, total, dropped, electrons.alpha, electrons.beta));
+  census.report({path.native()}, remarks);
   return valid;
 }
 

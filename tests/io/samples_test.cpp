@@ -52,6 +52,18 @@ TEST_F(SamplesTest, ReadsCountsInEveryForm) {
            "bitstring,count,probability\n00010001,2,0.4\n10000010,3,0.6\n",
            "00010001: 2\n10000010: 3\n",
            "      3 10000010\n      2 00010001\n",
+           "1000 0010\n0001 0001\n10000010\n",
+           "shot count\n0001 0001 2\n1000 0010 11\n",
+           "     11 1000 0010\n      2 0001 0001\n",
+           "00 01 0001,2\n10 00 0010,3\n",
+           R"({"0x11": 2, "0x82": 3})",
+           "0x82\n0x11\n0x82\n",
+           R"({"0b10001": 2, "0b10000010": 3})",
+           R"({"10001": 2, "10000010": 3, "0": 1})",
+           R"({"00010001": 0.4, "10000010": 0.61, "00010010": -0.01})",
+           "00010001 0.4\n10000010 0.61\n00010010 -1e-2\n",
+           "# job 'a' {\n\n! b\r{\"00010001\": 2, # c\n\"10000010\": 3}\n# end",
+           "// job\n[\"10000010\"]",
            ",shot\n0,10000010\n1,10000010\n2,00010001\n",
        }) {
     forms[text] = text;
@@ -59,6 +71,35 @@ TEST_F(SamplesTest, ReadsCountsInEveryForm) {
   for (const auto& [name, bytes] : forms) {
     EXPECT_EQ(texts_of(read(bytes, {io::SampleBasis::determinants, 1})), Texts{"0010 1000"}) << name;
   }
+}
+
+TEST_F(SamplesTest, ReadsHexadecimalShotsThatLookLikeWordsOrSpanThem) {
+  EXPECT_EQ(texts_of(read("0xfe\n", {}, {3, 4})), Texts{"1110 1111"});
+  EXPECT_EQ(texts_of(read(R"({"0x20000000000000001": 1})", {io::SampleBasis::separate}, {1, 1}, 33)),
+            Texts{std::string(32, '0') + "1 1" + std::string(32, '0')});
+}
+
+TEST_F(SamplesTest, LeavesOutNegativeQuasiProbabilities) {
+  EXPECT_EQ(texts_of(read(R"({"00010001": 1.25, "00100010": -0.25})")), Texts{"0001 0001"});
+  EXPECT_TRUE(mentions(remarks.notes.at(1), {"left out 1", "negative"}));
+}
+
+TEST_F(SamplesTest, WarnsWithTheLikelyCauseIfMostShotsAreDropped) {
+  const auto warning = [&](const std::string& dropped) {
+    remarks = {};
+    EXPECT_EQ(texts_of(read("00010011 10\n" + dropped, {}, {2, 1})), Texts{"0011 0001"});
+    return remarks.warnings.empty() ? "none" : remarks.warnings.front();
+  };
+  EXPECT_EQ(warning("00110011 9\n"), "none");
+  EXPECT_TRUE(mentions(warning("00110011 90\n"), {"only 10%", "--nelec 2,2"}));
+  EXPECT_TRUE(mentions(warning("00110001 80\n00000001 10\n"), {"swapped"}));
+  EXPECT_TRUE(mentions(warning("00000111 60\n00001101 25\n00000001 5\n"), {"interleaved"}));
+  EXPECT_TRUE(mentions(warning("00110011 9\n00010111 9\n00000011 9\n00010001 9\n"), {"noise"}));
+}
+
+TEST_F(SamplesTest, RefusesAnInterleavedListWhateverItsElectrons) {
+  EXPECT_TRUE(mentions(error("00000011\n00010010\n00100001\n"), {"interleaved", "--detfiles"}));
+  EXPECT_TRUE(mentions(error("00000111\n00010011\n"), {"interleaved", "2 alpha and 1 beta"}));
 }
 
 TEST_F(SamplesTest, RoundTripsAcrossWordBoundaries) {
@@ -81,9 +122,17 @@ TEST_F(SamplesTest, RoundTripsAcrossWordBoundaries) {
 
 TEST_F(SamplesTest, RefusesBadFiles) {
   EXPECT_TRUE(mentions(error("{}"), {"input.txt", "empty"}));
-  EXPECT_TRUE(mentions(error("00110011\n"), {"none of the 1 shots", "1 alpha"}));
+  EXPECT_TRUE(mentions(error("00110011\n"), {"none of the 1 shots", "1 alpha", "--nelec 2,2"}));
   EXPECT_TRUE(mentions(error("{\n\"0001\": 1}"), {"input.txt:2:", "width 4", "need 8"}));
-  EXPECT_TRUE(mentions(error(R"({"0x11": 1})"), {"'0x11' is not a bitstring"}));
+  EXPECT_TRUE(mentions(error(R"({"0x1g": 1})"), {"'0x1g' is not a hexadecimal"}));
+  EXPECT_TRUE(mentions(error(R"({"0x111": 1})"), {"'0x111'", "more than the 8 bits"}));
+  EXPECT_TRUE(mentions(error(R"({"17": 1})"), {"decimal keys"}));
+  EXPECT_TRUE(mentions(error(R"({"00010001": 1, "1000001": 1})"), {"fewer than 8 bits"}));
+  EXPECT_TRUE(mentions(error("10001\n"), {"width 5", "spreadsheet"}));
+  EXPECT_TRUE(mentions(error("10000010 4\n1000001 1\n"), {"input.txt:2:", "leading zeros"}));
+  EXPECT_TRUE(mentions(error("0001 0001 1000\n"), {"count cannot be told"}));
+  EXPECT_TRUE(mentions(error("# a\ncounts = " + counts), {"input.txt:2:", "JSON counts begin after other text"}));
+  EXPECT_TRUE(mentions(error("# a\n{\"0001\": 1}"), {"input.txt:2:", "width 4"}));
   EXPECT_TRUE(mentions(error(R"({"00010001": -1})"), {"negative"}));
   EXPECT_TRUE(mentions(error(R"([{"00010001": 1}])"), {"found an object"}));
   EXPECT_TRUE(mentions(error(R"({"00010001": "1"})"), {"found a string"}));

@@ -22,7 +22,7 @@ struct SampleOptions {
 };
 
 /// Reads counts as JSON, or one bitstring per line with an optional count. Shots with other electron counts are
-/// dropped, and a note says how many. Throws InputError with the file, line and cause.
+/// dropped: a note says how many, and a warning why, if most are. Throws InputError with the file, line and cause.
 Basis read_samples(const std::filesystem::path& path, int orbitals, Electrons electrons, const SampleOptions& options,
                    Remarks& remarks);
 

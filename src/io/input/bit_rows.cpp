@@ -4,14 +4,14 @@
 #include <bit>
 #include <cstring>
 
+#include "input/shot_spelling.h"
+
 namespace sbd::io {
 namespace {
 
 constexpr bool is_bit(char c) { return c == '0' || c == '1'; }
 
 std::size_t count_bit_characters(std::string_view text) { return std::ranges::count_if(text, is_bit); }
-
-bool is_all_bits(std::string_view text) { return std::ranges::all_of(text, is_bit); }
 
 bool has_exponent(std::string_view text) {
   return text.find("E+") != std::string_view::npos || text.find("e+") != std::string_view::npos;
@@ -56,6 +56,8 @@ bool parse_bits(std::string_view text, Bits& bits) {
 
 }  // namespace
 
+bool is_all_bits(std::string_view text) { return std::ranges::all_of(text, is_bit); }
+
 BitWidth::BitWidth(int orbitals, int spins) : orbitals(orbitals), spins(spins) {
   if (orbitals < 1 || orbitals > max_orbitals) {
     throw InputError(
@@ -93,12 +95,12 @@ int count_electrons(std::span<const Word> string) {
   return electrons;
 }
 
-BitRows::BitRows(TextFile& file, BitWidth width, Remarks& remarks) : width_(width) {
+BitRows::BitRows(TextFile& file, BitWidth width, Remarks& remarks, RowsOf kind) : width_(width), kind_(kind) {
   constexpr std::size_t max_headings = 10;
   std::vector<std::pair<std::string, Place>> headings;
   Fields fields;
   for (; const auto line = file.peek_line(); file.skip_line()) {
-    split_fields(*line, fields);
+    split(*line, fields, file.place());
     if (fields.empty()) continue;
     if (!is_heading(fields) || headings.size() == max_headings) {
       columns_ = fields.size();
@@ -121,16 +123,27 @@ BitRows::BitRows(TextFile& file, BitWidth width, Remarks& remarks) : width_(widt
 std::optional<BitRow> BitRows::parse(std::string_view line, Place place) const {
   std::optional<BitRow> row(std::in_place);
   while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
+  row->text = line;
   if (line.size() == width_.characters() && parse_bits(line, row->bits)) return row;
 
   thread_local Fields fields;
-  split_fields(line, fields);
+  split(line, fields, place);
   if (fields.empty()) return std::nullopt;
   const std::size_t column = fields.size() == columns_ ? column_ : find_column(fields, place);
-  row->bits = width_.parse(fields[column], place);
+  row->text = fields[column];
+  row->bits = kind_ == RowsOf::shots ? parse_shot(row->text, width_, place) : width_.parse(row->text, place);
   if (column > 0) row->before = fields[column - 1];
   if (column + 1 < fields.size()) row->after = fields[column + 1];
   return row;
+}
+
+void BitRows::split(std::string_view line, Fields& fields, Place place) const {
+  split_fields(line, fields);
+  if (kind_ == RowsOf::shots) join_registers(fields, width_, place);
+}
+
+bool BitRows::fits(std::string_view field) const {
+  return kind_ == RowsOf::shots ? spells_shot(field, width_) : width_.fits(field);
 }
 
 /// A heading has a word, and nothing that could be a bitstring with a slip in it.
@@ -139,18 +152,18 @@ bool BitRows::is_heading(const Fields& fields) const {
     return std::ranges::count_if(field, is_letter) * 2 > std::ssize(field);
   };
   const auto is_near_bitstring = [&](std::string_view field) {
-    return 2 * count_bit_characters(field) > std::max(field.size(), width_.characters());
+    return fits(field) || 2 * count_bit_characters(field) > std::max(field.size(), width_.characters());
   };
   return std::ranges::any_of(fields, is_word) && std::ranges::none_of(fields, is_near_bitstring);
 }
 
 /// The one bitstring of the right width, or else the field most like one, for the error to quote.
 std::size_t BitRows::find_column(const Fields& fields, Place place) const {
-  const auto fits = [&](std::string_view field) { return field.size() == width_.characters() && is_all_bits(field); };
-  const auto matches = std::ranges::count_if(fields, fits);
+  const auto is_bitstring = [&](std::string_view field) { return fits(field); };
+  const auto matches = std::ranges::count_if(fields, is_bitstring);
   if (matches > 1) place.fail("{} fields of the line could be its bitstring; give one bitstring per line", matches);
-  const auto found =
-      matches == 1 ? std::ranges::find_if(fields, fits) : std::ranges::max_element(fields, {}, count_bit_characters);
+  const auto found = matches == 1 ? std::ranges::find_if(fields, is_bitstring)
+                                  : std::ranges::max_element(fields, {}, count_bit_characters);
   return found - fields.begin();
 }
 
