@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "sbd/core/build_flags.h"
@@ -67,6 +68,19 @@ void add_resource_flags(CLI::App& app, Options& options) {
   add_choice(app, "--shared_memory", options.shared_memory, on_or_off(), "CPU ranks on one node share their panels");
 }
 
+/// In the order that CLI11 takes them, and with underscores in the flags that were spelled with hyphens.
+std::vector<std::string> reversed_arguments(const CLI::App& app, const Job& job) {
+  std::vector<std::string> arguments;
+  for (int k = job.argc - 1; k > 0; --k) {
+    std::string& argument = arguments.emplace_back(job.argv[k]);
+    if (!argument.starts_with("--")) continue;
+    std::string flag = argument.substr(0, argument.find('='));
+    std::replace(flag.begin() + 2, flag.end(), '-', '_');
+    if (app.get_option_no_throw(flag) != nullptr) argument.replace(0, flag.size(), flag);
+  }
+  return arguments;
+}
+
 }  // namespace
 
 CLI::Validator within(double least, double most) {
@@ -93,7 +107,7 @@ void add_solver_flags(CLI::App& app, Options& options) {
 bool parse_command_line(CLI::App& app, const Job& job) {
   app.allow_extras();
   try {
-    app.parse(job.argc, job.argv);
+    app.parse(reversed_arguments(app, job));
   } catch (const CLI::CallForHelp&) {
     job.console.line(app.help());
     return false;

@@ -72,8 +72,7 @@ void add_start_flags(CLI::App& app, Settings& settings) {
       ->type_name("PREFIX")
       ->excludes(restart);
   const auto add_bitstring = [&](const std::string& kind, std::string& bits, const std::string& help) {
-    return app.add_option(fmt::format("--initial_{0}_bitstring,--initial-{0}-bitstring", kind), bits, help)
-        ->type_name("BITS");
+    return app.add_option(fmt::format("--initial_{}_bitstring", kind), bits, help)->type_name("BITS");
   };
   CLI::Option* alpha = add_bitstring("adeterminant", start.alpha_string, "Start from this alpha string");
   add_bitstring("bdeterminant", start.beta_string, "... with this beta string [the alpha string]")->needs(alpha);

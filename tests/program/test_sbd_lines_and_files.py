@@ -65,6 +65,15 @@ def test_idle_flags_get_one_note_each_and_the_last_value_wins(fastsbd, full_ci):
     assert fastsbd.result()["energies"] == approx(full_ci.energies[:2], abs=1e-10)
 
 
+def test_flags_may_have_hyphens(fastsbd, full_ci):
+    idle = ["--determinant-distribution", "grid-cyclic", "--determinant-grid-a", 2, "--determinant-grid-b=2"]
+    run = fastsbd.run("--fcidump", full_ci.fcidump, "--full-ci", *idle, "--spin-square=2", "--json=a-b.json")
+    for flag in ("distribution", "grid_a", "grid_b"):
+        assert printed(run.stdout, f" Note: --determinant_{flag} has no effect: ")
+    assert "S^2 2.000000" in printed(run.stdout, " State 0: ")
+    assert (fastsbd.folder / "a-b.json").exists()
+
+
 def test_spent_budget_warns_and_exits_with_0(fastsbd, cation):
     run = fastsbd.run(*cation.flags(fastsbd.folder), *ITERATIVE, *TIGHT, "--block", 3, "--json", "result.json")
     result = fastsbd.result()
