@@ -2,7 +2,9 @@
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
 add_library(sbd_program STATIC
+  common/attempts.cpp
   common/console.cpp
+  common/file_checks.cpp
   common/json_output.cpp
   common/launch.cpp
   common/plan_report.cpp
@@ -18,10 +20,12 @@ target_link_libraries(sbd_program PUBLIC
 )
 
 add_executable(fastsbd
+  fastsbd/carryover.cpp
   fastsbd/command_line.cpp
   fastsbd/growth.cpp
   fastsbd/json_report.cpp
   fastsbd/main.cpp
+  fastsbd/output_checks.cpp
   fastsbd/outputs.cpp
   fastsbd/sbd_lines.cpp
   fastsbd/start_states.cpp

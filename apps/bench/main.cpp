@@ -7,9 +7,11 @@
 #include <iterator>
 
 #include "bench/report.h"
+#include "common/attempts.h"
+#include "common/file_checks.h"
 #include "common/plan_report.h"
 #include "common/solver_flags.h"
-#include "sbd/io/output_file.h"
+#include "sbd/io/destination.h"
 #include "sbd/parallel/first_rank.h"
 
 namespace sbd::program {
@@ -76,19 +78,24 @@ std::vector<Case> read_cases(const Job& job, const Arguments& arguments) {
   return {all.begin(), arguments.last_case.empty() ? all.end() : find(arguments.last_case) + 1};
 }
 
+void check_outputs(const Arguments& arguments, const std::vector<Case>& cases) {
+  std::vector<Files> inputs{{"the table", {arguments.table}}};
+  for (const Case& bench_case : cases) {
+    std::ranges::copy(problem_files(bench_case.fcidump, bench_case.basis), std::back_inserter(inputs));
+  }
+  check_files(inputs, {{{"--json", {arguments.json}}}, {{"--tsv", {arguments.tsv}}}});
+}
+
 ExitStatus run(const Job& job) {
   const std::optional<Arguments> arguments = read_command_line(job);
   if (!arguments) return ExitStatus::success;
   const std::vector<Case> cases = read_cases(job, *arguments);
-  run_on_first_rank(*job.communicator, [&] {
-    for (const std::string& path : {arguments->json, arguments->tsv}) {
-      if (!path.empty()) io::check_writable(path);
-    }
-  });
+  run_on_first_rank(*job.communicator, [&] { check_outputs(*arguments, cases); });
   std::size_t name_width = 4;
   for (const Case& bench_case : cases) name_width = std::max(name_width, bench_case.name.size());
 
   ExitStatus status = ExitStatus::success;
+  Attempts attempts(job);
   std::vector<Measurement> measurements;
   for (const Case& bench_case : cases) {
     const bool warm = !measurements.empty();
@@ -100,11 +107,17 @@ ExitStatus run(const Job& job) {
       job.console.warn(fmt::format("{} did not converge", row.name));
       status = ExitStatus::not_converged;
     }
-    // After every case, so that a run that is cut short keeps what it has measured.
-    if (!arguments->json.empty()) write_bench_json(arguments->json, measurements, *job.communicator);
-    if (!arguments->tsv.empty()) write_bench_tsv(arguments->tsv, measurements, *job.communicator);
+    // After every case, so that a run that is cut short keeps what it has measured. A stream can take only one version.
+    const auto write = [&](const std::string& path, auto writer) {
+      if (path.empty()) return;
+      const bool is_last = measurements.size() == cases.size();
+      if (!is_last && job.communicator->reduced(io::is_stream(path) ? 1 : 0, Reduction::max) > 0) return;
+      attempts.on_all_ranks([&] { writer(path, measurements, *job.communicator); });
+    };
+    write(arguments->json, write_bench_json);
+    write(arguments->tsv, write_bench_tsv);
   }
-  return status;
+  return attempts.status_or(status);
 }
 
 }  // namespace

@@ -4,13 +4,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "common/progress_line.h"
 
 namespace sbd::program {
 
-/// Everything that a program prints, short of a fatal error. It is silent on all ranks but the first.
+/// Everything that a program prints, short of a fatal error. It is silent on all ranks but the first. A failure to
+/// print does not throw, so that the work goes on.
 class Console {
  public:
   Console(std::string program, bool first_rank);
@@ -21,7 +23,11 @@ class Console {
 
   /// To standard error.
   void warn(std::string_view text);
+  void error(std::string_view text);
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Why lines of standard output were lost, if any were.
+  [[nodiscard]] std::error_code output_error() const { return output_error_; }
 
   /// Shows progress if standard error is a terminal.
   void begin_phase(std::string_view phase);
@@ -32,6 +38,7 @@ class Console {
   std::string program_;
   bool first_rank_;
   std::vector<std::string> warnings_;
+  std::error_code output_error_;
   std::optional<ProgressLine> progress_;
 };
 

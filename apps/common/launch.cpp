@@ -29,7 +29,10 @@ Outcome run(ExitStatus (*program)(const Job&), int argc, char** argv, std::share
             const char* name) {
   try {
     Console console(name, ranks->rank() == 0);
-    return {program({argc, argv, std::move(ranks), console}), {}};
+    const ExitStatus status = program({argc, argv, std::move(ranks), console});
+    if (!console.output_error()) return {status, {}};
+    console.error("cannot write to standard output: " + console.output_error().message());
+    return {ExitStatus::failure, {}};
   } catch (const InputError& error) {
     return {ExitStatus::bad_input, error.what()};
   } catch (const MemoryError& error) {
@@ -42,7 +45,7 @@ Outcome run(ExitStatus (*program)(const Job&), int argc, char** argv, std::share
 }
 
 int report(const char* name, const Outcome& outcome) {
-  if (!outcome.error.empty()) fmt::print(stderr, "{}: error: {}\n", name, outcome.error);
+  if (!outcome.error.empty()) Console(name, true).error(outcome.error);
   return static_cast<int>(outcome.status);
 }
 
@@ -121,6 +124,7 @@ int launch_ranks(const char* name, int /*argc*/, char** /*argv*/, ExitStatus (* 
 
 int launch(const char* name, int argc, char** argv, ExitStatus (*program)(const Job&)) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write, which leaves no draft behind.
+  std::signal(SIGPIPE, SIG_IGN);  // Likewise a pipe whose reader has gone, which must not cost the other results.
   if (has_other_ranks()) return launch_ranks(name, argc, argv, program);
   return report(name, run(program, argc, argv, serial_communicator(), name));
 }

@@ -10,6 +10,7 @@
 #include "common/shared_problem.h"
 #include "fastsbd/growth.h"
 #include "fastsbd/json_report.h"
+#include "fastsbd/output_checks.h"
 #include "fastsbd/outputs.h"
 #include "fastsbd/sbd_lines.h"
 #include "fastsbd/settings.h"
@@ -21,10 +22,10 @@
 namespace sbd::program {
 namespace {
 
-/// From now on, SIGTERM and SIGUSR1 set the returned flag instead of ending the process.
+/// From now on, Ctrl-C, SIGTERM and SIGUSR1 set the returned flag instead of ending the process.
 const std::atomic<bool>& catch_stop_signals() {
   static std::atomic<bool> caught = false;
-  for (const int number : {SIGTERM, SIGUSR1}) std::signal(number, [](int /*number*/) { caught = true; });
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) std::signal(number, [](int /*number*/) { caught = true; });
   return caught;
 }
 
@@ -35,7 +36,7 @@ Callbacks make_callbacks(const Job& job, const Settings& settings, SbdLines& lin
   callbacks.on_note = [&](std::string_view note) { job.console.note(note); };
   callbacks.on_iteration = [&](const Iteration& iteration) { lines.print_iteration(iteration); };
   callbacks.should_stop = [&caught = catch_stop_signals()] { return caught.load(); };
-  callbacks.on_checkpoint = [&](const std::vector<State>& states) { save_states(settings, states, *job.communicator); };
+  callbacks.on_checkpoint = Checkpoints(job, settings);
   return callbacks;
 }
 
@@ -88,6 +89,22 @@ void dry_run(const Job& job, const Settings& settings, const io::Problem& proble
   if (!settings.outputs.json.empty()) write_plan_json(job, settings.outputs.json, problem.basis, planned);
 }
 
+void carry_over(const Job& job, const Settings& settings, const Integrals& integrals, const State& state,
+                const SbdLines& lines, Attempts& attempts) {
+  job.console.begin_phase("carryover");
+  std::optional<Carryover> carryover;
+  attempts.on_all_ranks([&] {
+    try {
+      carryover = select_carryover(settings, integrals, state, job.communicator);
+    } catch (const MemoryError& error) {
+      throw MemoryError(fmt::format("the carryover is not written: {}", error.what()));
+    }
+  });
+  if (!carryover) return;
+  lines.print_carryover(*carryover, integrals.orbitals());
+  write_carryover(settings, *carryover, integrals.orbitals(), attempts);
+}
+
 ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::Problem& problem,
                             const Stopwatch& since_start) {
   const Communicator& communicator = *job.communicator;
@@ -108,17 +125,25 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   // Printing comes first, so that a failure to write does not take the energies with it.
   const Stopwatch since_solve;
   job.console.begin_phase("writing");
-  const Carryover carryover = select_carryover(settings, problem.integrals, result.states.front(), job.communicator);
   print_states(job.console, result);
   print_timings(job.console, result.timings);
-  lines.print_result(result, problem.integrals, carryover);
+  lines.print_result(result, problem.integrals);
   const ExitStatus status = judge(job.console, result, options);
-  save_states(settings, result.states, communicator);
-  write_observables(settings, result.states.front(), carryover, communicator);
-  const ProgramSeconds seconds{reading.max_seconds, since_solve.seconds(), since_start.seconds()};
-  if (!settings.outputs.json.empty())
-    write_result_json(job, settings.outputs.json, result.states.front().amplitudes->basis(), result, seconds);
-  return status;
+
+  Attempts attempts(job);
+  const State& lowest = result.states.front();
+  const auto write_json = [&] {
+    if (settings.outputs.json.empty()) return;
+    const ProgramSeconds seconds{reading.max_seconds, since_solve.seconds(), since_start.seconds()};
+    attempts.on_all_ranks(
+        [&] { write_result_json(job, settings.outputs.json, lowest.amplitudes->basis(), result, seconds); });
+  };
+  write_states(job, settings, result.states, attempts);
+  // The JSON comes last, to time all the rest, unless the system might kill the job for an expansion's memory.
+  if (expands(settings.carryover)) write_json();
+  carry_over(job, settings, problem.integrals, lowest, lines, attempts);
+  if (!expands(settings.carryover)) write_json();
+  return attempts.status_or(status);
 }
 
 ExitStatus run(const Job& job) {
@@ -128,7 +153,7 @@ ExitStatus run(const Job& job) {
 
   const io::Problem problem = read_shared_problem(job, settings->fcidump, settings->basis);
   print_problem(job.console, problem.basis);
-  check_outputs(*settings, problem.basis, *job.communicator);
+  check_outputs(job, *settings, problem);
   if (!settings->dry_run) return solve_and_report(job, *settings, problem, since_start);
   dry_run(job, *settings, problem);
   return ExitStatus::success;

@@ -1,33 +1,32 @@
-// The files that a run writes, apart from the JSON. All functions are collective.
 #pragma once
 
-#include <array>
-#include <optional>
 #include <span>
+#include <vector>
 
+#include "common/attempts.h"
+#include "fastsbd/carryover.h"
 #include "fastsbd/settings.h"
-#include "sbd/io/interleaved_list.h"
 
 namespace sbd::program {
 
-/// What the lowest state hands to the next round.
-struct Carryover {
-  std::array<CarryoverStrings, 2> strings;          ///< Of a product basis.
-  double peak_weight = 0;                           ///< For type 3: the weight of the determinants that chose them.
-  std::optional<io::InterleavedList> determinants;  ///< Of a list.
+/// Saves the states during the solve. A failure is only a warning, since a later save may well succeed.
+class Checkpoints {
+ public:
+  Checkpoints(const Job& job, const Settings& settings) : job_(job), settings_(settings) {}
+
+  /// Collective.
+  void operator()(std::span<const State> states);
+
+ private:
+  const Job& job_;
+  const Settings& settings_;
+  std::vector<bool> failing_;  ///< Per output, so that failures in a row get one warning.
 };
 
-Carryover select_carryover(const Settings& settings, const Integrals& integrals, const State& state,
-                           const std::shared_ptr<const Communicator>& communicator);
+/// Collective. Writes the files from which a run can restart, and then those that describe the lowest state.
+void write_states(const Job& job, const Settings& settings, std::span<const State> states, Attempts& attempts);
 
-/// Throws InputError if a file that the run would write, the JSON included, cannot be written or is an input.
-void check_outputs(const Settings& settings, const Basis& basis, const Communicator& communicator);
-
-/// Writes the files from which a run can restart.
-void save_states(const Settings& settings, std::span<const State> states, const Communicator& communicator);
-
-/// Writes the other files, which describe the lowest state.
-void write_observables(const Settings& settings, const State& state, const Carryover& carryover,
-                       const Communicator& communicator);
+/// Collective. An empty carryover is a failure, and leaves its file as it was.
+void write_carryover(const Settings& settings, const Carryover& carryover, int orbitals, Attempts& attempts);
 
 }  // namespace sbd::program

@@ -60,22 +60,25 @@ void SbdLines::print_iteration(const Iteration& iteration) {
   printed_iteration_ = true;
 }
 
-void SbdLines::print_result(const Result& result, const Integrals& integrals, const Carryover& carryover) {
+void SbdLines::print_result(const Result& result, const Integrals& integrals) {
   const State& state = result.states.front();
   if (!printed_iteration_) {  // Scripts read the residual from this line, also when a dense solve needed no steps.
     print_iteration({0, result.products, state.sector, std::span(&state.energy, 1), state.residual});
   }
   print_times(result);
   print("Energy = " + energy_text(state.energy));
-  if (!carryover.determinants) print_carryover_weights(carryover);
 
   std::vector<double> density(integrals.orbitals());
   std::ranges::transform(state.occupancies[0], state.occupancies[1], density.begin(), std::plus{});
   print_summary("Energy = " + energy_text(state.energy));
   print_summary(fmt::format("density = [{:.16g}", fmt::join(density, ",")));
-  print_summary(carryover_text(carryover, integrals.orbitals()));
   if (state.density_matrices) print_energy_terms(integrals, *state.density_matrices);
   if (settings_.outputs.prefect) console_.line("Davidson energy: " + energy_text(state.energy));
+}
+
+void SbdLines::print_carryover(const Carryover& carryover, int orbitals) const {
+  if (!carryover.determinants) print_carryover_weights(carryover);
+  print_summary(carryover_text(carryover, orbitals));
 }
 
 void SbdLines::print(const std::string& text) const {

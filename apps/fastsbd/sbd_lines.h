@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "fastsbd/outputs.h"
+#include "fastsbd/carryover.h"
 #include "fastsbd/settings.h"
 
 namespace sbd::program {
@@ -17,7 +17,8 @@ class SbdLines {
 
   void print_options() const;
   void print_iteration(const Iteration& iteration);
-  void print_result(const Result& result, const Integrals& integrals, const Carryover& carryover);
+  void print_result(const Result& result, const Integrals& integrals);
+  void print_carryover(const Carryover& carryover, int orbitals) const;
 
  private:
   void print(const std::string& text) const;

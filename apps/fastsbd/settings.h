@@ -1,6 +1,7 @@
 // What the user asked of fastsbd. An empty name means that the file was not asked for.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,6 +52,9 @@ struct Settings {
   bool dry_run = false;
   int plan_ranks = 0;                    ///< 0: those of this job.
   std::vector<std::string> given_flags;  ///< Each as "name: value".
+
+  /// SBD has one for each rank that splits the list.
+  [[nodiscard]] int list_carryover_files() const { return std::max(options.grid.alpha, 1); }
 };
 
 /// Returns nothing if the user asked for the help or the version. Throws InputError.

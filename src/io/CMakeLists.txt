@@ -30,6 +30,7 @@ target_link_libraries(sbd_io PRIVATE
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 target_sources(sbd_io PRIVATE
   carryover_files.cpp
+  destination.cpp
   file_series.cpp
   hdf5_file.cpp
   interleaved_list.cpp

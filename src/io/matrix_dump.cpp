@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "input/record_file.h"
 #include "sbd/io/interleaved_signs.h"
 #include "sbd/io/output_file.h"
+#include "sbd/io/packing.h"
 #include "sbd/parallel/first_rank.h"
 
 namespace sbd::io {

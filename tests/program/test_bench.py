@@ -37,6 +37,15 @@ def test_figures_and_ratios(bench, ranks):
         assert list(csv.reader(file, delimiter="\t")) == [line.split() for line in run.stdout.splitlines()]
 
 
+@pytest.mark.parametrize("flags", ["--tsv cases.tsv", "--json h6.fcidump", "--json b.txt", "--json out --tsv out"])
+def test_output_that_would_destroy_a_file_is_refused(bench, flags):
+    assert f"cannot write {flags.split()[-1]}" in bench.refusal("cases.tsv", *flags.split())
+
+
+def test_stream_gets_the_figures_once(bench):
+    assert bench.run("cases.tsv", "--json", "/dev/stdout").stdout.count('"cases"') == 1
+
+
 def test_optional_measurements(bench):
     flags = ["--cases", "neutral", "--skip_check", "--iterations", "--observables", "--timings", "--repeats", 1]
     (case,) = bench.solve("cases.tsv", *flags, *ITERATIVE)["cases"]

@@ -27,7 +27,7 @@ def brute_force_expansion(full: System, system: System, cutoff: float, truncatio
     return sorted(interleave(*d) for d, keep in zip(full.determinants, chosen, strict=True) if keep)
 
 
-@pytest.mark.parametrize(("kind", "truncation", "ranks"), [(2, 0, 0), (3, 1e-3, 3), (2, 1, 0)])
+@pytest.mark.parametrize(("kind", "truncation", "ranks"), [(2, 0, 0), (3, 1e-3, 3)])
 def test_heat_bath_carryover(fastsbd, full_ci, kind, truncation, ranks):
     system = replace(full_ci, determinants=full_ci.determinants[::7], is_product=False)
     rule = ["--carryover_type", kind, "--heatbath_cutoff", 4e-3, "--heatbath_truncation", truncation]

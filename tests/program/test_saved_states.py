@@ -100,7 +100,9 @@ def last_child(process) -> int:
     )
 
 
-@pytest.mark.parametrize(("number", "ranks"), [(signal.SIGTERM, 0), (signal.SIGUSR1, 0), (signal.SIGTERM, 3)])
+@pytest.mark.parametrize(
+    ("number", "ranks"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGUSR1, 0), (signal.SIGTERM, 3)]
+)
 def test_signal_to_one_rank_saves_and_stops(fastsbd, cation, number, ranks):
     """The first checkpoint goes into a pipe, which holds the solve until the signal has been sent."""
     flags = [*cation.flags(fastsbd.folder), *ITERATIVE, *TIGHT]

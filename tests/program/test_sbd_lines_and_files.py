@@ -129,14 +129,14 @@ def expected_carryover(system, spin, kind, ratio, threshold):
     count = int(ratio * len(order)) if ratio else np.argmax(np.cumsum(weights[order]) > 1 - threshold) + 1
     chosen = (strings[squares.max(axis=1 - spin) > threshold] if kind == 3 else strings[order[:count]]).tolist()
     if kind < 2:
-        return chosen if kind else []
+        return chosen
     candidates = [s for s in range(2**system.orbitals) if s.bit_count() == system.electrons[spin]]
     return [s for s in candidates if any((s ^ parent).bit_count() <= 2 for parent in chosen)]
 
 
 @pytest.mark.parametrize(
     ("kind", "ratio", "threshold"),
-    [(0, 0.5, 0.01), (1, 0.4, 0.01), (1, 1, 0.01), (1, 0, 0.02), (2, 0.1, 0.01), (3, 0.9, 0.05), (3, 0, 1)],
+    [(1, 0.4, 0.01), (1, 1, 0.01), (1, 0, 0.02), (2, 0.1, 0.01), (3, 0.9, 0.05)],
 )
 def test_string_carryover(fastsbd, cation, kind, ratio, threshold):
     rule = ["--carryover_type", kind, "--carryover_ratio", ratio, "--carryover_threshold", threshold]

@@ -22,8 +22,12 @@ struct FileSeries {
 
   [[nodiscard]] std::filesystem::path operator[](Index number) const;
 
-  /// The files that exist, from number 0 to the first gap.
-  [[nodiscard]] std::vector<std::filesystem::path> existing() const;
+  /// The files that exist, from number `first` to the next gap.
+  [[nodiscard]] std::vector<std::filesystem::path> existing(Index first = 0) const;
+
+  /// The names that writing `files` files takes: theirs, those of the tail that it removes, and the gap that ends the
+  /// series.
+  [[nodiscard]] std::vector<std::filesystem::path> claimed_by(Index files) const;
 };
 
 /// Writes a series, of which nothing appears before all of it is written.

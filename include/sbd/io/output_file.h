@@ -1,10 +1,12 @@
 // Atomic output: a file appears under its name complete or not at all, and until then an earlier one stays intact.
+// A descriptor such as /dev/stdout, a pipe or a device is written to instead.
 #pragma once
 
 #include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,7 +16,7 @@
 namespace sbd::io {
 
 /// A draft beside `target` that replaces it on commit(), and is removed otherwise. Symbolic links are followed.
-/// A device or a pipe cannot be replaced, so it is its own draft.
+/// The draft for a stream lies in the temporary folder, and commit() copies it there.
 class DraftFile {
  public:
   /// Throws InputError if the target is a folder or cannot be written.
@@ -29,6 +31,7 @@ class DraftFile {
   void commit();
 
  private:
+  bool for_stream_;
   std::filesystem::path target_;
   std::filesystem::path draft_;
 };
@@ -56,7 +59,7 @@ class OutputFile {
   void write_bytes(std::span<const std::byte> bytes);
 
   std::filesystem::path path_;
-  DraftFile draft_;
+  std::optional<DraftFile> draft_;  ///< None for a stream.
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 #include <string>
 
@@ -9,6 +10,9 @@
 #include "sbd/core/error.h"
 
 namespace sbd::io {
+
+/// Whether the extension is .bin, in any case, which marks SBD's binary lists.
+bool is_binary_name(const std::filesystem::path& path);
 
 inline constexpr int default_bit_length = 20;
 

@@ -7,6 +7,9 @@
 
 namespace sbd::io {
 
+inline constexpr const char* one_particle_rdm_name = "1pRDM.txt";
+inline constexpr const char* two_particle_rdm_name = "2pRDM.txt";
+
 /// Lines of `p q value`, with value = sum over spins of <p+ q>.
 void write_one_particle_rdm(const std::filesystem::path& path, const DensityMatrices& matrices, int orbitals);
 

@@ -16,8 +16,12 @@ inline FileSeries sbd_checkpoint_files(const std::string& prefix, bool product) 
   return {prefix, product ? "" : ".bin"};
 }
 
-/// Collective. Writes the files that SBD loads on the grid `blocks`, whatever the ranks here: alpha times beta files
-/// for a product basis, and alpha files for a list. Axes of 0 count as 1. If rank 0 fails, every rank throws.
+/// The number of files that SBD loads on the grid `blocks`. Axes of 0 count as 1.
+inline Index sbd_checkpoint_size(Grid blocks, bool product) {
+  return Index{std::max(blocks.alpha, 1)} * (product ? std::max(blocks.beta, 1) : 1);
+}
+
+/// Collective. Writes those files, whatever the ranks here. If rank 0 fails, every rank throws.
 void write_sbd_checkpoint(const std::string& prefix, const std::shared_ptr<const Wavefunction>& state, Grid blocks = {},
                           int bit_length = default_bit_length,
                           const Communicator& communicator = *serial_communicator());

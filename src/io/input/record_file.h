@@ -6,11 +6,9 @@
 #include <string_view>
 
 #include "sbd/core/types.h"
+#include "sbd/io/packing.h"
 
 namespace sbd::io {
-
-/// Whether the extension is .bin, in any case.
-bool is_binary_name(const std::filesystem::path& path);
 
 /// Calls visit(bytes, number) for each record, numbered from 1. If the file cannot be read, or ends within a record,
 /// throws InputError; `record` then says what one is, as in "strings of 20 orbitals".

@@ -30,6 +30,11 @@ TEST_F(OutputFiles, FollowLinks) {
   EXPECT_EQ(contents("real"), "later");
 }
 
+TEST_F(OutputFiles, RefuseALoopOfLinks) {
+  std::filesystem::create_symlink("loop", path("loop"));
+  EXPECT_THROW(io::check_writable(path("loop")), InputError);
+}
+
 TEST_F(OutputFiles, AreCheckedWithoutATrace) {
   io::check_writable(path("a"));
   EXPECT_THROW(io::check_writable(path("missing/a")), InputError);
@@ -47,10 +52,8 @@ TEST_F(OutputFiles, OfASeriesAppearTogether) {
 }
 
 TEST_F(OutputFiles, ForPrefectPadStringsAtTheLowEnd) {
-  State state;
-  state.occupancies.fill(std::vector<double>(66));
   const std::vector<Word> orbitals_0_and_65{1, 2};
-  io::write_prefect_files(path(""), state, orbitals_0_and_65);
+  io::write_prefect_carryover(path("carryover.bin"), orbitals_0_and_65, 66);
   EXPECT_EQ(contents("carryover.bin"), '\x80' + std::string(7, '\0') + '\x40');
 }
 
