@@ -1,5 +1,8 @@
 #include "sbd/linalg/device.h"
 
+#include <omp.h>
+#include <pthread.h>
+
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -20,23 +23,62 @@ struct IdleDevices {
   std::atomic<bool> gpu_started = false;
 };
 
-IdleDevices& idle_devices() {
-  static auto& devices = *new IdleDevices;  // Never destroyed: CUDA may shut down before static objects do.
+IdleDevices*& idle_devices() {
+  static auto* devices = new IdleDevices;  // Never destroyed: CUDA may shut down before static objects do.
   return devices;
 }
+
+std::atomic<bool> cuda_is_started = false;    // Counting the GPUs is enough to start it.
+std::atomic<bool> cuda_is_inherited = false;  // It was started before a fork, which it does not survive.
+
+/// A child has none of its parent's threads, but GNU OpenMP would wait for them. Once they have been ended, both
+/// processes start new ones at their next parallel region.
+void before_fork() {
+  idle_devices();  // So that the child finds it initialized.
+  omp_pause_resource_all(omp_pause_soft);
+}
+
+/// The parent's devices are abandoned: a thread that is gone may hold their locks, and a GPU's cannot even be freed.
+void after_fork_in_child() {
+  idle_devices() = new IdleDevices;
+  cuda_is_inherited = cuda_is_started.load();
+}
+
+// At load time, since threads may start before any device is borrowed.
+[[maybe_unused]] const int fork_handlers = pthread_atfork(before_fork, nullptr, after_fork_in_child);
 
 #ifdef SBD_HAVE_CUDA
 void make_current(const Device& device) {
   if (device.gpu() != nullptr) device.gpu()->make_current();
 }
+
+const char* why_no_gpu() {
+  int count = 0;  // If another library started CUDA in the parent, only the driver can tell.
+  if (cuda_is_inherited || cudaGetDeviceCount(&count) == cudaErrorInitializationError) {
+    return "CUDA cannot start in a process that was forked from one that had started it; "
+           "use the \"spawn\" start method of multiprocessing, or fork before the first use of a GPU";
+  }
+  return "no usable GPU was found";
+}
 #else
 void make_current(const Device& /*device*/) {}
+const char* why_no_gpu() { return "this build has no CUDA"; }
 #endif
+
+std::unique_ptr<Device> make_device(int ordinal) {
+  if (ordinal == cpu_ordinal) return make_cpu_device();
+  if (gpu_count() == 0) throw BackendError(std::string("the GPU back end was asked for, but ") + why_no_gpu());
+  return make_gpu_device(ordinal);
+}
 
 }  // namespace
 
 #ifdef SBD_HAVE_CUDA
-int gpu_count() { return gpu::device_count(); }
+int gpu_count() {
+  const int count = cuda_is_inherited ? 0 : gpu::device_count();
+  if (count > 0) cuda_is_started = true;
+  return count;
+}
 int ordinal_of(const Device& device) { return device.gpu() == nullptr ? cpu_ordinal : device.gpu()->ordinal(); }
 #else
 int gpu_count() { return 0; }
@@ -44,16 +86,16 @@ int ordinal_of(const Device& /*device*/) { return cpu_ordinal; }
 std::unique_ptr<Device> make_gpu_device(int /*ordinal*/) { throw BackendError("this build has no CUDA back end"); }
 #endif
 
-bool gpu_is_started() { return idle_devices().gpu_started; }
+bool gpu_is_started() { return idle_devices()->gpu_started; }
 
 std::shared_ptr<Device> borrow_device(int ordinal) {
-  IdleDevices& idle = idle_devices();
+  IdleDevices& idle = *idle_devices();
   std::unique_ptr<Device> device;
   {
     const std::lock_guard lock(idle.mutex);
     if (auto node = idle.by_ordinal.extract(ordinal)) device = std::move(node.mapped());
   }
-  if (!device) device = ordinal == cpu_ordinal ? make_cpu_device() : make_gpu_device(ordinal);
+  if (!device) device = make_device(ordinal);
   if (ordinal != cpu_ordinal) idle.gpu_started = true;
   make_current(*device);
 
@@ -66,7 +108,7 @@ std::shared_ptr<Device> borrow_device(int ordinal) {
 }
 
 void release_idle_memory() {
-  IdleDevices& idle = idle_devices();
+  IdleDevices& idle = *idle_devices();
   const std::lock_guard lock(idle.mutex);
   for (const auto& [ordinal, device] : idle.by_ordinal) device->memory()->trim(0);
 }

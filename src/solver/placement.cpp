@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "sbd/core/build_flags.h"
-#include "sbd/core/error.h"
-
 namespace sbd {
 namespace {
 
@@ -31,15 +28,12 @@ int local_rank(const Communicator& host, const Communicator& node) {
 
 Placement::Placement(const Options& options, Index determinants, std::shared_ptr<const Communicator> host)
     : host_(std::move(host)), node_(host_->size() == 1 ? host_ : host_->split_by_node()) {
-  const bool wanted = options.backend == Backend::gpu ||
-                      (options.backend == Backend::automatic && gpu_pays(determinants, host_->size()));
-  const bool on_gpu = host_->reduced(wanted && gpu_count() > 0 ? 1 : 0, Reduction::min) > 0;
-  if (options.backend == Backend::gpu && !on_gpu) {
-    throw BackendError(build::use_cuda ? "the GPU back end was asked for, but no usable GPU was found"
-                                       : "the GPU back end was asked for, but this build has no CUDA");
-  }
+  const bool pays = options.backend == Backend::automatic && gpu_pays(determinants, host_->size());
+  const bool on_gpu =
+      options.backend == Backend::gpu || host_->reduced(pays && gpu_count() > 0 ? 1 : 0, Reduction::min) > 0;
+  // Where there is no GPU, borrowing the first one fails with the reason.
   host_->run_together(
-      [&] { device_ = borrow_device(on_gpu ? local_rank(*host_, *node_) % gpu_count() : cpu_ordinal); });
+      [&] { device_ = borrow_device(on_gpu ? local_rank(*host_, *node_) % std::max(gpu_count(), 1) : cpu_ordinal); });
 }
 
 Index Placement::available_bytes(const Options& options) const {
