@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastsbd import _core
+from fastsbd._types import checked
 
 Floats: TypeAlias = NDArray[np.float64]
 TwoElectron: TypeAlias = ArrayLike | Sequence[ArrayLike]
@@ -21,6 +22,7 @@ def to_real(values: ArrayLike, name: str) -> Floats:
 
 
 def to_integrals(h1: ArrayLike, eri: TwoElectron, constant: float) -> _core.Integrals:
+    constant = checked("constant", constant, float)
     one = to_real(h1, "h1")
     if one.ndim == 2:
         return _core.Integrals(len(one), [one], [to_real(cast(ArrayLike, eri), "eri")], constant)
@@ -28,3 +30,13 @@ def to_integrals(h1: ArrayLike, eri: TwoElectron, constant: float) -> _core.Inte
         raise ValueError(f"h1 has shape {one.shape}; it must be (L, L), or (2, L, L) for unrestricted orbitals")
     blocks = [to_real(block, "eri") for block in cast(Sequence[ArrayLike], eri)]
     return _core.Integrals(one.shape[1], list(one), blocks, constant)
+
+
+def unpack_integrals(integrals: _core.Integrals) -> tuple[Floats, Floats]:
+    """h1, and eri in 4-fold packing. For unrestricted orbitals, a first axis runs over the spins."""
+    rows, columns = np.tril_indices(integrals.orbitals)
+    h1 = np.empty((2, integrals.orbitals, integrals.orbitals))
+    h1[:, rows, columns] = h1[:, columns, rows] = [integrals.one_electron(beta) for beta in (False, True)]
+    if integrals.restricted:
+        return h1[0], integrals.two_electron(0).reshape(len(rows), len(rows))
+    return h1, np.reshape([integrals.two_electron(block) for block in range(3)], (3, len(rows), len(rows)))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastsbd import _core
 from fastsbd._arrays import Floats, to_real
+from fastsbd._types import check_integers
 
 StringsLike: TypeAlias = Iterable[SupportsIndex]
 Strings: TypeAlias = NDArray[Any]
@@ -61,6 +62,11 @@ def labels(basis: _core.Basis) -> tuple[Strings, Strings]:
     return alpha[positions[0::2]], beta[positions[1::2]]
 
 
+def occupations(strings: Strings, orbitals: int) -> NDArray[np.bool_]:
+    """A row for each string, and a column for each orbital."""
+    return np.asarray((strings[:, None] >> np.arange(orbitals)) & 1, dtype=bool)
+
+
 def check_electrons(strings: tuple[Strings, Strings], nelec: tuple[int, int]) -> None:
     """Compares the first string of each list. The solver checks that the others agree with it."""
     counts = tuple(int(spin[0]).bit_count() if len(spin) else count for spin, count in zip(strings, nelec, strict=True))
@@ -70,6 +76,7 @@ def check_electrons(strings: tuple[Strings, Strings], nelec: tuple[int, int]) ->
 
 def all_strings(orbitals: int, electrons: int) -> Strings:
     """Every string of ``electrons`` electrons of one spin in ``orbitals`` orbitals, ascending: a full CI."""
+    check_integers(orbitals=orbitals, electrons=electrons)
     return to_integers(_core.StringList.all(orbitals, electrons))
 
 

@@ -1,12 +1,14 @@
 """The solver's keyword arguments. Their defaults are those of the C++ library."""
 
 import enum
+import math
 from collections.abc import Callable, Sequence
-from typing import Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, get_type_hints
 
 from fastsbd import _core
 from fastsbd._arrays import Floats
 from fastsbd._basis import Wavefunction, to_native
+from fastsbd._types import checked
 
 _Choice = TypeVar("_Choice", bound=enum.Enum)
 
@@ -39,30 +41,45 @@ class Options(TypedDict, total=False):
     """False turns off the use of point-group and spin-flip symmetry."""
     search_space: int
     """The most Davidson vectors."""
-    max_memory: int
+    max_memory: float
     """Bytes per rank."""
     on_iteration: Callable[[int, Floats, float], object] | None
     """Gets the products so far, the energies and the largest residual. If it raises, the solve stops."""
 
 
+_ANNOTATIONS = get_type_hints(Options)
+
+
 def choose(kind: type[_Choice], name: str, value: object) -> _Choice:
-    if value not in kind.__members__:
+    if checked(name, value, str) not in kind.__members__:
         raise ValueError(f"{name} is {value!r}; the choices are {', '.join(kind.__members__)}")
     return kind[str(value)]
 
 
+def checked_options(options: Options) -> dict[str, Any]:
+    """Raises TypeError for an option that is unknown, or not of its annotated type."""
+    for name in options:
+        if name not in _ANNOTATIONS:
+            raise TypeError(f"unknown option {name!r}; the options are {', '.join(_ANNOTATIONS)}")
+    return {name: checked(name, value, _ANNOTATIONS[name]) for name, value in options.items()}
+
+
 def to_native_options(options: Options, orbitals: int) -> _core.Options:
     native = _core.Options()
-    for name, value in options.items():
-        if name not in Options.__annotations__:
-            raise TypeError(f"unknown option {name!r}; the options are {', '.join(Options.__annotations__)}")
-        if name in ("amplitudes", "on_iteration", "start"):
-            continue
-        default = getattr(native, name)
-        setting = choose(type(default), name, value) if isinstance(default, enum.Enum) else value
-        try:
-            setattr(native, name, bool(setting) if isinstance(default, bool) else setting)
-        except TypeError:
-            raise TypeError(f"the option {name} cannot be {value!r}") from None
-    native.start = [to_native(hint, orbitals) for hint in options.get("start", ())]
+    for name, value in checked_options(options).items():
+        if name == "start":
+            native.start = [to_native(hint, orbitals) for hint in value]
+        elif name not in ("amplitudes", "on_iteration"):
+            _set(native, name, value)
     return native
+
+
+def _set(native: _core.Options, name: str, value: Any) -> None:
+    default = getattr(native, name)
+    setting = choose(type(default), name, value) if isinstance(default, enum.Enum) else value
+    try:
+        if isinstance(default, int) and _ANNOTATIONS[name] is float:  # Away from 0, which stands for no limit.
+            setting = math.floor(value) if value < 0 else math.ceil(min(value, 2**62))
+        setattr(native, name, setting)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} is {value!r}, which is out of range") from None

@@ -10,9 +10,10 @@ from typing import Literal, TypeAlias, TypeVar
 import numpy as np
 
 from fastsbd import _core
-from fastsbd._arrays import Floats
+from fastsbd._arrays import Floats, unpack_integrals
 from fastsbd._basis import Strings, Wavefunction, from_native, labels, product_basis, to_integers
 from fastsbd._options import choose
+from fastsbd._types import check_integers
 
 FilePath: TypeAlias = str | os.PathLike[str]
 _Content = TypeVar("_Content")
@@ -48,18 +49,13 @@ def read_fcidump(path: FilePath) -> Fcidump:
     """Read integrals from an FCIDUMP, plain or compressed."""
     file = _read(lambda remarks: _core.Fcidump(path, remarks))
     integrals = file.integrals()
-    rows, columns = np.tril_indices(integrals.orbitals)
-    h1 = np.empty((2, integrals.orbitals, integrals.orbitals))
-    h1[:, rows, columns] = h1[:, columns, rows] = [integrals.one_electron(beta) for beta in (False, True)]
-    if integrals.restricted:
-        h1, eri = h1[0], integrals.two_electron(0).reshape(len(rows), len(rows))
-    else:
-        eri = np.reshape([integrals.two_electron(block) for block in range(3)], (3, len(rows), len(rows)))
+    h1, eri = unpack_integrals(integrals)
     return Fcidump(h1, eri, integrals.constant, integrals.orbitals, file.electrons, file.twice_spin)
 
 
 def read_strings(path: FilePath, orbitals: int) -> Strings:
     """Read the strings of one spin, as ``--adetfile`` does. They come back ascending and distinct."""
+    check_integers(orbitals=orbitals)
     return to_integers(_read(lambda remarks: _core.read_strings(path, orbitals, remarks)))
 
 
@@ -67,6 +63,7 @@ def read_determinants(
     paths: FilePath | Sequence[FilePath], orbitals: int, *, bit_length: int = _core.default_bit_length
 ) -> tuple[Strings, Strings]:
     """Read determinants as ``--detfiles`` does. Returns their alpha and beta halves, for ``solve_determinants``."""
+    check_integers(orbitals=orbitals, bit_length=bit_length)
     files = [paths] if isinstance(paths, str | os.PathLike) else paths
     return labels(_read(lambda remarks: _core.read_determinants(files, orbitals, bit_length, remarks)))
 
@@ -84,6 +81,7 @@ def read_samples(
     With equal electron counts, "merged" gives both spins the strings of both halves, and "separate" does not.
     "determinants" gives the halves of each shot, for ``solve_determinants``. ``max_strings`` keeps the most frequent.
     """
+    check_integers(orbitals=orbitals, max_strings=max_strings)
     kind = choose(_core.SampleBasis, "basis", basis)
     return labels(_read(lambda remarks: _core.read_samples(path, orbitals, electrons, kind, max_strings, remarks)))
 
@@ -96,4 +94,5 @@ def read_states(path: FilePath) -> tuple[Floats, list[Wavefunction]]:
 
 def read_sbd_checkpoint(prefix: FilePath, orbitals: int, *, bit_length: int = _core.default_bit_length) -> Wavefunction:
     """Read the files that ``--savename`` wrote, here or in RIKEN SBD, and convert their signs to PySCF's."""
+    check_integers(orbitals=orbitals, bit_length=bit_length)
     return from_native(_core.read_sbd_checkpoint(os.fspath(prefix), product_basis([0], None, orbitals), bit_length))

@@ -10,6 +10,7 @@ from fastsbd._arrays import TwoElectron, to_integrals
 from fastsbd._basis import StringsLike, list_basis, product_basis
 from fastsbd._options import Options, to_native_options
 from fastsbd._result import Result, to_result, warn_if_unfinished
+from fastsbd._types import checked
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -40,6 +41,7 @@ def solve(
         **options: See ``Options``.
 
     Raises:
+        TypeError: An option is unknown, or of the wrong type.
         ValueError: The integrals, strings or options are unusable.
         MemoryError: The problem does not fit.
         RuntimeError: The back end is missing, or failed.
@@ -48,7 +50,7 @@ def solve(
         ConvergenceWarning: The tolerance or the target spin was not reached.
     """
     integrals = to_integrals(h1, eri, constant)
-    result = _solve_together(integrals, product_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
+    result = solve_together(integrals, product_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
     warn_if_unfinished(result)
     return result
 
@@ -65,7 +67,7 @@ def solve_determinants(
 ) -> Result:
     """Like ``solve``, in a list of determinants: the k-th alpha string with the k-th beta string."""
     integrals = to_integrals(h1, eri, constant)
-    result = _solve_together(integrals, list_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
+    result = solve_together(integrals, list_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
     warn_if_unfinished(result)
     return result
 
@@ -86,12 +88,14 @@ def solve_batch(
     result. If ``together`` is true, all ranks solve each subspace in turn; if false, they share the subspaces out. By
     default they share them out, unless that would leave ranks idle.
     """
+    together = checked("together", together, bool | None)
+    _check_communicator(comm)
     integrals = to_integrals(h1, eri, constant)
     bases = [product_basis(alpha, beta, integrals.orbitals) for alpha, beta in subspaces]
     if comm is None or comm.size == 1:
         results = _solve_alone(integrals, bases, options)
     elif together or (together is None and len(bases) < comm.size and _core.build_flags["SBD_USE_MPI"]):
-        results = [_solve_together(integrals, basis, comm, options) for basis in bases]
+        results = [solve_together(integrals, basis, comm, options) for basis in bases]
     else:
         results = _share_out(integrals, bases, comm, options)
     for result in results:
@@ -99,11 +103,18 @@ def solve_batch(
     return results
 
 
-def _solve_together(integrals: _core.Integrals, basis: _core.Basis, comm: Intracomm | None, options: Options) -> Result:
+def solve_together(integrals: _core.Integrals, basis: _core.Basis, comm: Intracomm | None, options: Options) -> Result:
+    """One solve on all ranks, without warnings."""
+    _check_communicator(comm)
     handle = comm.py2f() if comm is not None and comm.size > 1 else None
     settings = to_native_options(options, integrals.orbitals)
     native = _core.solve(integrals, basis, settings, options.get("on_iteration"), handle)
     return to_result(native, options.get("amplitudes", True))
+
+
+def _check_communicator(comm: object) -> None:
+    if comm is not None and not hasattr(comm, "py2f"):  # Importing mpi4py for its class would start MPI.
+        raise TypeError(f"comm must be an mpi4py communicator, or None, not {comm!r}")
 
 
 def _solve_alone(integrals: _core.Integrals, bases: Sequence[_core.Basis], options: Options) -> list[Result]:

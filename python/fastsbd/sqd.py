@@ -14,6 +14,7 @@ from qiskit_addon_sqd.fermion import SCIResult, SCIState
 
 from fastsbd._basis import Strings, check_electrons
 from fastsbd._solve import solve_batch
+from fastsbd._types import checked
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -59,8 +60,9 @@ def solve_sci_batch(
         raise ValueError(f"norb is {norb}, but one_body_tensor has shape {np.shape(one_body_tensor)}")
     for strings in ci_strings:
         check_electrons(strings, nelec)
-    options.setdefault("spin_square", spin_sq)
-    if tol is not None:
+    checked("max_cycle", max_cycle, int | None)
+    options.setdefault("spin_square", checked("spin_sq", spin_sq, float | None))
+    if (tol := checked("tol", tol, float | None)) is not None:
         options.setdefault("tolerance", math.sqrt(tol))
 
     results = []

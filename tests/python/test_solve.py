@@ -156,6 +156,9 @@ def test_a_start_with_shuffled_labels_chooses_the_sector(as_list):
         ({"alpha": np.array([[7, 11]])}, "flat"),
         ({"backend": "tpu"}, "auto, cpu, gpu"),
         ({"roots": 0}, "root"),
+        ({"roots": 2**40}, "roots.*out of range"),
+        ({"max_memory": np.nan}, "max_memory.*out of range"),
+        ({"max_memory": -0.5}, "negative"),
         ({"start": [fastsbd.Wavefunction(np.ones((2, 2)), ALPHA, BETA)]}, "labels"),
     ],
 )
@@ -173,9 +176,46 @@ def test_refuses_bad_types(arguments, message):
         solve(**arguments)
 
 
-def test_refuses_what_does_not_fit():
+ENTRY_POINTS = {
+    "solve": solve,
+    "solve_determinants": lambda **options: fastsbd.solve_determinants(H6.h1, H6.eri, ALPHA[:9], BETA, **options),
+    "solve_batch": lambda **options: fastsbd.solve_batch(H6.h1, H6.eri, [(ALPHA, BETA)], **options),
+}
+HINT = fastsbd.Wavefunction(np.ones((len(ALPHA), len(BETA))), ALPHA, BETA)
+
+
+@pytest.mark.parametrize("entry_point", ENTRY_POINTS)
+def test_every_option_refuses_the_wrong_type(entry_point):
+    wrong = [(name, {}) for name in (*fastsbd.Options.__annotations__, "constant", "comm")]
+    wrong += [("symmetry", "off"), ("rdms", "no"), ("amplitudes", 0), ("roots", True), ("roots", np.True_)]
+    wrong += [("roots", 2.5), ("roots", 2.0), ("tolerance", "1e-6"), ("tolerance", None), ("spin_square", False)]
+    wrong += [("start", HINT), ("start", [HINT.amplitudes]), ("start", ""), ("backend", 0), ("max_memory", "1GB")]
+    for name, value in wrong:
+        with pytest.raises(TypeError, match=f"^{name} must be"):
+            ENTRY_POINTS[entry_point](**{name: value})
+
+
+def test_other_arguments_refuse_the_wrong_type():
+    with pytest.raises(TypeError, match="together must be True or False, or None, not 'no'"):
+        ENTRY_POINTS["solve_batch"](together="no")
+    with pytest.raises(TypeError, match="electrons must be an integer"):
+        fastsbd.all_strings(4, True)
+    with pytest.raises(TypeError, match="max_strings must be an integer"):
+        fastsbd.read_samples("shots.txt", 4, (2, 2), max_strings="10")
+
+
+def test_takes_numpy_scalars_and_any_real_number_of_bytes():
+    options = {"roots": np.int8(2), "rdms": np.True_, "tolerance": np.float32(1e-7), "backend": np.str_("cpu")}
+    for max_memory in (1e9, np.float32(1e9), np.uint64(10**9), np.inf):
+        result = solve(**options, constant=np.array(1), start=(HINT,), max_seconds=600, max_memory=max_memory)
+        assert_allclose(result.energies, ENERGIES[:2] + 1, rtol=0, atol=1e-10)
+        assert np.trace(result.rdms.rdm1) == approx(5)
+
+
+@pytest.mark.parametrize("max_memory", [1000, 0.5])
+def test_refuses_what_does_not_fit(max_memory):
     with pytest.raises(MemoryError):
-        solve_large(max_memory=1000)
+        solve_large(max_memory=max_memory)
 
 
 def test_warns_when_unconverged():

@@ -74,3 +74,9 @@ def test_leaves_its_arguments_alone_and_returns_what_can_be_pickled():
 def test_refuses_counts_that_disagree(norb, nelec, message):
     with pytest.raises(ValueError, match=message):
         solve_sci((H8.strings(4, 3),) * 2, H8.h1, H8.eri, norb, nelec)
+
+
+@pytest.mark.parametrize("name", ["spin_sq", "tol", "max_cycle", "together", "symmetry"])
+def test_refuses_keywords_of_the_wrong_type(name):
+    with pytest.raises(TypeError, match=f"^{name} must be"):
+        solve_sci((H8.strings(4, 3),) * 2, H8.h1, H8.eri, 8, (4, 4), **{name: "off"})
