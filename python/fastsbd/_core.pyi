@@ -14,6 +14,7 @@ _OnIteration: TypeAlias = Callable[[int, _Floats, float], object] | None
 version: str
 build_flags: dict[str, int]
 default_bit_length: int
+max_roots: int
 
 class StringList:
     def __init__(self, orbitals: int, words: _Words, /) -> None: ...

@@ -11,7 +11,7 @@ from fastsbd._basis import Strings, Wavefunction, from_native
 
 
 class ConvergenceWarning(RuntimeWarning):
-    """A solve ended above its tolerance, or away from its target spin."""
+    """A solve ended above its tolerance, or away from its target spin or angular momentum."""
 
 
 @dataclass(frozen=True, eq=False)

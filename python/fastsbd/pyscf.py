@@ -6,22 +6,25 @@ cas.fcisolver = fastsbd.pyscf.FCISolver(mol)
 from __future__ import annotations
 
 import math
+import operator
+import warnings
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from pyscf import fci, lib, symm
+from pyscf import fci, lib
 
-from fastsbd._arrays import Floats, TwoElectron
+from fastsbd._active_space import ActiveSpace
+from fastsbd._arrays import Floats, TwoElectron, to_integrals
 from fastsbd._basis import Strings, StringsLike, Wavefunction, all_strings, check_electrons
-from fastsbd._result import DensityMatrices, Result, State
-from fastsbd._solve import solve, solve_determinants
+from fastsbd._irreps import Irrep, Labels, irrep_of_first_determinant, to_irrep
+from fastsbd._options import Options, checked_options
+from fastsbd._result import DensityMatrices, State
+from fastsbd._types import checked
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
-
-    from fastsbd._options import Options
 
 __all__ = ["FCISolver"]
 
@@ -31,8 +34,9 @@ Electrons: TypeAlias = int | tuple[int, int]
 class FCISolver(lib.StreamObject):  # type: ignore[misc]
     """Solves in the full active space, or in the product of given strings.
 
-    It honours ``nroots``, ``spin``, ``wfnsym`` and ``fix_spin_``. Its CI vectors are read-only matrices over the
-    ascending alpha and beta strings, which carry the density matrices and S^2 that the solver computed.
+    It honours ``nroots``, ``spin``, ``wfnsym`` and ``fix_spin_``. With symmetry and no ``wfnsym``, it keeps the irrep
+    that PySCF's own solver would. Its CI vectors are read-only matrices over the ascending alpha and beta strings,
+    which carry the density matrices and S^2 that the solver computed.
 
     Args:
         mol: The molecule, for its log and its point group.
@@ -51,6 +55,7 @@ class FCISolver(lib.StreamObject):  # type: ignore[misc]
         comm: Intracomm | None = None,
         **options: Unpack[Options],
     ) -> None:
+        checked_options(options)
         self.mol = mol
         if mol is not None:
             self.stdout, self.verbose = mol.stdout, mol.verbose
@@ -74,28 +79,46 @@ class FCISolver(lib.StreamObject):  # type: ignore[misc]
     ) -> tuple[Any, Any]:
         """Return the energy and the CI vector, or with several roots, an array of energies and a list of vectors.
 
-        Of PySCF's keywords, it reads ``ecore``, ``nroots`` and ``wfnsym``.
+        Of PySCF's keywords, it reads ``ecore``, ``nroots``, ``orbsym`` and ``wfnsym``.
         """
-        alpha, beta = self._strings(norb, nelec)
-        options = self._options(alpha, beta, ci0, keywords.get("nroots") or self.nroots)
-        constant = keywords.get("ecore", 0.0)
-        allowed = self._symmetry_mask(alpha, beta, keywords.get("wfnsym", self.wfnsym))
+        alpha, beta = strings = self._strings(norb, nelec)
+        given = ci0 if isinstance(ci0, list | tuple) else [ci0]
+        guesses = [ci for ci in given if isinstance(ci, np.ndarray) and ci.size == len(alpha) * len(beta) and ci.any()]
+        starts = [Wavefunction(ci.reshape(len(alpha), len(beta)), alpha, beta) for ci in guesses]
+        options = self._options(
+            self._electrons(nelec), starts, checked("nroots", self._setting("nroots", keywords), int)
+        )
 
-        result = solve(h1e, eri, alpha, beta, constant=constant, comm=self.comm, **options)
-        vectors = _amplitudes(result)
-        # The lowest states mostly have the symmetry that is asked for, and a product is faster than a list.
-        if allowed is not None and any(np.linalg.norm(vector[~allowed]) > 1e-6 for vector in vectors):
-            rows, columns = np.nonzero(allowed)
-            result = solve_determinants(
-                h1e, eri, alpha[rows], beta[columns], constant=constant, comm=self.comm, **options
-            )
-            vectors = [np.zeros(allowed.shape) for _ in result.states]
-            for vector, amplitudes in zip(vectors, _amplitudes(result), strict=True):
-                vector[allowed] = amplitudes
+        orbsym = self._setting("orbsym", keywords)
+        candidates = [] if orbsym is None else [*_sorted_labels(guesses[:1]), np.asarray(orbsym)]
+        space = ActiveSpace(to_integrals(h1e, eri, keywords.get("ecore", 0.0)), strings, self.comm, candidates)
+        wfnsym = checked("wfnsym", self._setting("wfnsym", keywords), int | str | None)
+        if orbsym is None and wfnsym is not None:
+            warnings.warn(f"wfnsym {wfnsym} is ignored, since the orbitals have no symmetry (orbsym)", stacklevel=2)
+        irrep = None if orbsym is None else self._irrep(space, wfnsym, starts, self._electrons(nelec))
 
-        self.converged = result.converged
-        tagged = [_tag(vector, state) for vector, state in zip(vectors, result.states, strict=True)]
-        return (result.energy, tagged[0]) if options["roots"] == 1 else (result.energies, tagged)
+        roots, self.converged = space.lowest(irrep, options)
+        sorted_orbsym = None if orbsym is None or space.orbsym is candidates[-1] else space.orbsym
+        vectors = [_tag(root.vector, root.state, sorted_orbsym) for root in roots]
+        return (
+            (roots[0].energy, vectors[0]) if len(roots) == 1 else (np.array([root.energy for root in roots]), vectors)
+        )
+
+    def transform_ci_for_orbital_rotation(self, ci: Floats, norb: int, nelec: Electrons, rotation: Floats) -> Any:
+        """The same state in the orbitals ``mo_coeff @ rotation``, as ``natorb`` needs it."""
+        electrons = self._electrons(nelec)
+        for strings, count in zip(self._strings(norb, nelec), electrons, strict=True):
+            if len(strings) < math.comb(norb, count):
+                raise NotImplementedError(
+                    "natorb rotates the active orbitals, and in the new ones the state no longer lies within the given "
+                    "strings; leave natorb off, and take the orbitals from pyscf.mcscf.addons.make_natural_orbitals"
+                )
+        rotated = fci.addons.transform_ci(np.asarray(ci), electrons, rotation)
+        if self.orbsym is None:
+            return _tag(rotated, None, None)
+        # When PySCF sorts natural orbitals, it leaves self.orbsym in the old order. The vector then carries the new.
+        labels = [*_sorted_labels([ci]), np.asarray(self.orbsym)][0][np.abs(rotation).argmax(axis=0)]
+        return _tag(rotated, None, None if np.array_equal(labels, self.orbsym) else labels)
 
     def make_rdm1(self, ci: Floats, norb: int, nelec: Electrons) -> Floats:
         return self._density_matrices(ci, norb, nelec).rdm1
@@ -115,19 +138,27 @@ class FCISolver(lib.StreamObject):  # type: ignore[misc]
 
     def spin_square(self, ci: Floats, norb: int, nelec: Electrons) -> tuple[float, float]:
         """Return <S^2> and the multiplicity."""
-        if hasattr(ci, "state"):
-            square = ci.state.spin_square
+        if (state := getattr(ci, "state", None)) is not None:
+            square = state.spin_square
         else:
             square = fci.selected_ci.spin_square(*self._for_pyscf(ci, norb, nelec))[0]
         if square is None:
             raise NotImplementedError("S^2 of unrestricted orbitals needs their overlap")
         return square, 2 * math.sqrt(square + 0.25)
 
+    def _setting(self, name: str, keywords: dict[str, Any]) -> Any:
+        return getattr(self, name) if keywords.get(name) is None else keywords[name]
+
     def _electrons(self, nelec: Electrons) -> tuple[int, int]:
-        if isinstance(nelec, int | np.integer):
-            beta = (nelec - (self.spin or 0)) // 2
-            return nelec - beta, beta
-        return nelec[0], nelec[1]
+        """``spin``, which is alpha less beta, overrides how ``nelec`` divides the electrons."""
+        spin = checked("spin", self.spin, int | None)
+        if spin is None and not isinstance(nelec, int | np.integer):
+            return nelec[0], nelec[1]
+        total = int(np.sum(nelec))
+        if spin is not None and (abs(spin) > total or (total - spin) % 2):
+            raise ValueError(f"spin is {spin}, but {total} electrons cannot have that many more alpha than beta")
+        beta = (total - (spin or 0)) // 2
+        return total - beta, beta
 
     def _strings(self, norb: int, nelec: Electrons) -> tuple[Strings, Strings]:
         electrons = self._electrons(nelec)
@@ -138,36 +169,33 @@ class FCISolver(lib.StreamObject):  # type: ignore[misc]
         check_electrons((alpha, beta), electrons)
         return alpha, beta
 
-    def _options(self, alpha: Strings, beta: Strings, ci0: Any, roots: int) -> Options:
+    def _options(self, electrons: tuple[int, int], starts: list[Wavefunction], roots: int) -> Options:
         options: Options = {**self.options, "roots": roots, "rdms": True, "amplitudes": True}
-        if self.conv_tol is not None:
-            options.setdefault("tolerance", math.sqrt(self.conv_tol))
+        if (conv_tol := checked("conv_tol", self.conv_tol, float | None)) is not None:
+            options.setdefault("tolerance", math.sqrt(conv_tol))
         if hasattr(self, "ss_penalty"):  # Set by fix_spin_, whose default is the lowest spin.
-            projection = abs(int(alpha[0]).bit_count() - int(beta[0]).bit_count()) / 2
+            projection = abs(electrons[0] - electrons[1]) / 2
             options["spin_square"] = projection * (projection + 1) if self.ss_value is None else self.ss_value
-        shape = len(alpha), len(beta)
-        hints = [ci for ci in (ci0 if isinstance(ci0, list | tuple) else [ci0]) if isinstance(ci, np.ndarray)]
-        if start := [Wavefunction(ci.reshape(shape), alpha, beta) for ci in hints if ci.size == math.prod(shape)]:
-            options["start"] = start
+        if starts:
+            options["start"] = starts
         return options
 
-    def _symmetry_mask(self, alpha: Strings, beta: Strings, wfnsym: int | str | None) -> NDArray[np.bool_] | None:
-        """Which determinants belong to the irrep ``wfnsym``. The last digit of PySCF's irrep is that in D2h."""
-        if wfnsym is None or self.orbsym is None:
-            return None
-        wanted = symm.irrep_name2id(self.mol.groupname, wfnsym) if isinstance(wfnsym, str) else wfnsym
-        if wanted >= 10:
-            raise NotImplementedError(f"wfnsym {wfnsym} needs angular momentum; use the subgroup D2h or C2v")
-        orbsym = np.asarray(self.orbsym) % 10
-        irreps = [
-            np.bitwise_xor.reduce(((strings[:, None] >> np.arange(len(orbsym))) & 1) * orbsym, axis=1)
-            for strings in (alpha, beta)
-        ]
-        return np.asarray(irreps[0][:, None] ^ irreps[1] == wanted, dtype=bool)
+    def _irrep(
+        self, space: ActiveSpace, wfnsym: int | str | None, starts: list[Wavefunction], electrons: tuple[int, int]
+    ) -> Irrep:
+        """As in PySCF: ``wfnsym``, or else the irrep of the first start vector, or else of the first determinant."""
+        group = getattr(self.mol, "groupname", None)
+        if group is None and hasattr(self.orbsym, "degen_mapping"):  # PySCF's mark of a linear molecule.
+            group = "Dooh" if np.any(space.orbsym % 10 >= 4) else "Coov"
+        if wfnsym is not None:
+            return to_irrep(wfnsym, group)
+        if starts:
+            return space.irrep_of(starts[0].amplitudes, group)
+        return irrep_of_first_determinant(space.orbsym, electrons, group)
 
     def _density_matrices(self, ci: Floats, norb: int, nelec: Electrons) -> DensityMatrices:
         """Those that the vector carries. PySCF computes them for a vector that came from elsewhere."""
-        rdms: DensityMatrices | None = ci.state.rdms if hasattr(ci, "state") else None
+        rdms: DensityMatrices | None = getattr(getattr(ci, "state", None), "rdms", None)
         if rdms is not None:
             return rdms
         arguments = self._for_pyscf(ci, norb, nelec)
@@ -181,14 +209,15 @@ class FCISolver(lib.StreamObject):  # type: ignore[misc]
 
 
 def _ascending(strings: StringsLike | None) -> Strings | None:
-    return None if strings is None else np.array(sorted({int(string) for string in strings}), dtype=object)
+    return None if strings is None else np.array(sorted({operator.index(string) for string in strings}), dtype=object)
 
 
-def _amplitudes(result: Result) -> list[Floats]:
-    return [state.wavefunction.amplitudes for state in result.states if state.wavefunction is not None]
+def _sorted_labels(vectors: list[Any]) -> list[Labels]:
+    """The irreps of the orbitals, from those vectors whose orbitals are no longer in the order of ``orbsym``."""
+    return [ci.sorted_orbsym for ci in vectors if getattr(ci, "sorted_orbsym", None) is not None]
 
 
-def _tag(vector: Floats, state: State) -> Any:
-    """Arithmetic on the vector drops the tag, and it is read-only, so the tag always describes it."""
+def _tag(vector: Floats, state: State | None, sorted_orbsym: Labels | None) -> Any:
+    """Arithmetic on the vector drops the tags, and it is read-only, so the tags always describe it."""
     vector.flags.writeable = False
-    return lib.tag_array(vector, state=state)
+    return lib.tag_array(vector, state=state, sorted_orbsym=sorted_orbsym)

@@ -163,6 +163,7 @@ void bind_results(nb::module_& module) {
 void bind_solve(nb::module_& module) {
   bind_options(module);
   bind_results(module);
+  module.attr("max_roots") = max_roots;
   module.def(
       "solve",
       [](const Integrals& integrals, const Basis& basis, const Options& options, nb::handle on_iteration,

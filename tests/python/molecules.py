@@ -5,7 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.testing import assert_allclose
 from pyscf import ao2mo, fci, gto, scf
+
+from fastsbd.pyscf import FCISolver
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -46,3 +49,20 @@ def hydrogen_chain(atoms: int) -> Chain:
     orbitals = mean_field.mo_coeff
     eri = ao2mo.restore(1, ao2mo.kernel(molecule, orbitals), atoms)
     return Chain(orbitals.T @ mean_field.get_hcore() @ orbitals, eri, molecule.energy_nuc(), atoms)
+
+
+@cache
+def water(charge=0, symmetry=False):
+    atoms = "O 0 0 0.1173; H 0 0.7572 -0.4692; H 0 -0.7572 -0.4692"
+    return scf.RHF(gto.M(atom=atoms, basis="6-31g", charge=charge, spin=charge, symmetry=symmetry, verbose=0)).run()
+
+
+def with_both_solvers(method, mean_field, orbitals, electrons, adjust=lambda cas: cas, **attributes):
+    """Returns the finished calculations: ours, and PySCF's own. Both solvers get the attributes."""
+    ours, theirs = (method(mean_field, orbitals, electrons) for _ in range(2))
+    ours.fcisolver = FCISolver(mean_field.mol).set(**attributes)
+    theirs.fcisolver.set(conv_tol=1e-12, **attributes)
+    runs = [adjust(cas).run(conv_tol=1e-11) for cas in (ours, theirs)]
+    assert all(cas.converged for cas in runs)
+    assert_allclose(runs[0].e_tot, runs[1].e_tot, rtol=0, atol=1e-8)
+    return runs
