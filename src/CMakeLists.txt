@@ -33,6 +33,7 @@ add_library(sbd STATIC
   basis/wavefunction.cpp
   chemistry/density_sums.cpp
   chemistry/device_integrals.cpp
+  chemistry/energy_scale.cpp
   chemistry/integrals.cpp
   chemistry/point_group.cpp
   chemistry/sorted_excitations.cpp
@@ -69,6 +70,7 @@ add_library(sbd STATIC
   solver/screen.cpp
   solver/search.cpp
   solver/search_space.cpp
+  solver/spin_search.cpp
   solver/supervisor.cpp
 )
 add_library(sbd::sbd ALIAS sbd)

@@ -135,7 +135,7 @@ Basis largest_determinants(const Job& job, const io::Problem& problem, Options o
 Measurement measure(const Job& job, const Case& bench_case, const BenchSettings& settings, bool warm) {
   Options options = settings.options;
   options.timings = false;  // They slow a GPU down, so they get a solve of their own.
-  io::Problem problem = read_shared_problem(job, bench_case.fcidump, bench_case.basis);
+  io::Problem problem = read_shared_problem(job, bench_case.fcidump, bench_case.basis, settings.options.max_memory);
   job.console.begin_phase(bench_case.name);
   const bool as_tabled = settings.largest == 0;
   if (!as_tabled) problem.basis = largest_determinants(job, problem, options, settings.largest);

@@ -14,6 +14,7 @@ Json plan_json(const Plan& plan) {
           {"grid", {{"alpha", plan.grid.alpha}, {"beta", plan.grid.beta}, {"tasks", plan.grid.tasks}}},
           {"transport", plan.transport},
           {"distribution", plan.distribution},
+          {"tolerance", plan.tolerance},
           {"sectors", plan.sectors},
           {"search_space", plan.search_space},
           {"panels", plan.panels},
@@ -23,6 +24,7 @@ Json plan_json(const Plan& plan) {
           {"vector_bytes", plan.vector_bytes},
           {"panel_bytes", plan.panel_bytes},
           {"table_bytes", plan.table_bytes},
+          {"host_bytes", plan.host_bytes},
           {"traffic_bytes", plan.traffic_bytes}};
 }
 

@@ -31,9 +31,10 @@ void print_plan(Console& console, const Plan& plan) {
                   "and product: {}",
                   plan.grid.alpha, plan.grid.beta, plan.grid.tasks, plan.distribution, plan.transport,
                   bytes_text(plan.traffic_bytes)));
-  console.line(fmt::format(" Memory per rank: {} (vectors {}, panels {}, tables {}), search space: {}, panels: {}",
-                           bytes_text(plan.total_bytes()), bytes_text(plan.vector_bytes), bytes_text(plan.panel_bytes),
-                           bytes_text(plan.table_bytes), plan.search_space, plan.panels));
+  console.line(
+      fmt::format(" Memory per rank: {} (vectors {}, panels {}, tables {}, host {}), search space: {}, panels: {}",
+                  bytes_text(plan.total_bytes()), bytes_text(plan.vector_bytes), bytes_text(plan.panel_bytes),
+                  bytes_text(plan.table_bytes), bytes_text(plan.host_bytes), plan.search_space, plan.panels));
 }
 
 void print_timings(Console& console, std::span<const Timing> timings) {

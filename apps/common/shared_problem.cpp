@@ -56,12 +56,14 @@ void broadcast(std::optional<io::Problem>& problem, const Communicator& communic
 
 }  // namespace
 
-io::Problem read_shared_problem(const Job& job, const std::filesystem::path& fcidump, const io::BasisRequest& request) {
+io::Problem read_shared_problem(const Job& job, const std::filesystem::path& fcidump, const io::BasisRequest& request,
+                                Index max_memory) {
   const Phase phase("read");
   job.console.begin_phase("reading");
   std::optional<io::Problem> problem;
   io::Remarks remarks;
-  run_on_first_rank(*job.communicator, [&] { problem.emplace(io::read_problem(fcidump, request, remarks)); });
+  run_on_first_rank(*job.communicator,
+                    [&] { problem.emplace(io::read_problem(fcidump, request, remarks, max_memory)); });
   for (const std::string& warning : remarks.warnings) job.console.warn(warning);
   for (const std::string& note : remarks.notes) job.console.note(note);
   if (job.communicator->size() > 1) broadcast(problem, *job.communicator);

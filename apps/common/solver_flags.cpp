@@ -43,6 +43,9 @@ void add_method_flags(CLI::App& app, Options& options) {
   add_choice(app, "--dense_shortcut", options.dense_shortcut, on_or_off(), "Diagonalize small sectors whole");
   app.add_option("--search_space", options.search_space, "Most Davidson vectors [from the memory plan]")
       ->check(within(1));
+  app.add_option_function<std::int64_t>(
+         "--seed", [&options](std::int64_t seed) { options.seed = seed; }, "Of the random part of start vectors")
+      ->default_str("0");
   app.add_flag("--timings", options.timings, "Print the time of each phase, least and most over the ranks");
 }
 
@@ -56,7 +59,7 @@ void add_resource_flags(CLI::App& app, Options& options) {
   }
   app.add_option_function<double>(
          "--max_memory", [&options](double bytes) { options.max_memory = static_cast<Index>(bytes); },
-         "Bytes per rank, such as 40GB or 1.5GiB [what is free]")
+         "Bytes per rank, of GPU and host, such as 40GB or 1.5GiB [what is free]")
       ->transform(CLI::AsNumberWithUnit(units).description(""))
       ->check(within(1, 1e18))
       ->type_name("SIZE");

@@ -17,7 +17,7 @@ constexpr const char* examples = R"(Examples:
     fastsbd --fcidump h2o.fcidump --full_ci --roots 3 --spin_square 0 --rdm 1 --output states.h5
   Measured bitstrings, and the strings to carry into the next round:
     fastsbd --fcidump n2.fcidump --samples counts.json --carryover_type 1 --carryover_adetfile next.txt
-  Selected CI from one determinant:
+  Selected CI, from no basis:
     fastsbd --fcidump h2o.fcidump --grow --heatbath_cutoff 1e-5 --max_determinants 1000000
   A long job that saves every ten minutes, and its continuation:
     mpirun -np 8 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --checkpoint_interval 600
@@ -79,7 +79,6 @@ void add_start_flags(CLI::App& app, Settings& settings) {
   add_bitstring("determinant", start.determinant, "Start from this interleaved determinant")->excludes(alpha);
   add_choice<std::optional<Init>>(app, "--init", start.init, {{"0", Init::first_determinant}, {"1", Init::random}},
                                   "Start from the first determinant (0) or a random vector (1)");
-  app.add_option("--seed", start.seed, "Of the random vector")->capture_default_str();
   add_choice(app, "--sector", settings.options.sector,
              {{"lowest", SectorChoice::lowest}, {"start", SectorChoice::start}},
              "Search all symmetry sectors, or keep to that of the start");
@@ -132,13 +131,12 @@ void add_output_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
 void add_heat_bath_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Heat-bath expansion, for --grow and for carryover types 2 and 3 of a list");
   Growth& growth = settings.growth;
-  app.add_flag("--grow", settings.grow, "Solve and expand until the list stops growing [from one determinant]");
-  app.add_option("--max_determinants", growth.max_determinants, "... or has this size")
+  app.add_flag("--grow", settings.grow, "Select a list of determinants for the lowest states");
+  app.add_option("--max_determinants", growth.max_determinants, "The best list of at most this size")
       ->check(within(1))
       ->needs("--grow");
-  app.add_option("--heatbath_cutoff", growth.rule.cutoff, "Add the excitations with |H c| above this")
-      ->check(within(0))
-      ->capture_default_str();
+  app.add_option("--heatbath_cutoff", growth.rule.cutoff, "Add the excitations with |H c| above this [1e-4]")
+      ->check(within(0));
   app.add_option("--heatbath_truncation", growth.rule.truncation, "Excite the determinants with |c|^2 above this")
       ->check(within(0))
       ->capture_default_str();

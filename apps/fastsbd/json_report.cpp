@@ -9,7 +9,7 @@ namespace sbd::program {
 namespace {
 
 /// By Stop.
-constexpr std::array stop_names = {"converged", "stalled", "product_limit", "time_limit", "signal"};
+constexpr std::array stop_names = {"converged", "stalled", "product_limit", "time_limit", "signal", "memory_limit"};
 
 template <class Value>
 Json per_spin(const Value& alpha, const Value& beta) {

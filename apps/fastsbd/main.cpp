@@ -59,8 +59,8 @@ ExitStatus judge(Console& console, const Result& result, const Options& options)
   }
   const auto fall_short = [&](std::string_view cause, ExitStatus status) {
     const double residual = std::ranges::max(result.states, {}, &State::residual).residual;
-    const std::string lack = residual > options.tolerance
-                                 ? fmt::format("the residual is {:.1e}, above {}", residual, options.tolerance)
+    const std::string lack = residual > result.plan.tolerance
+                                 ? fmt::format("the residual is {:.1e}, above {}", residual, result.plan.tolerance)
                                  : "the search for the lowest states is unfinished";
     console.warn(fmt::format("not converged: {}; {}", cause, lack));
     return status;
@@ -74,6 +74,11 @@ ExitStatus judge(Console& console, const Result& result, const Options& options)
       return fall_short("--max_time ran out", ExitStatus::success);
     case Stop::requested:
       return fall_short("a signal stopped the solve", ExitStatus::not_converged);
+    case Stop::memory_limit:
+      console.warn(fmt::format(
+          "not converged: the list stopped growing at {} determinants, as a longer one does not fit in {}",
+          result.states.front().amplitudes->basis().size(), options.max_memory > 0 ? "--max_memory" : "memory"));
+      return options.max_memory > 0 ? ExitStatus::success : ExitStatus::not_converged;
     case Stop::stalled:
       return fall_short("the residual stopped falling", ExitStatus::not_converged);
   }
@@ -151,7 +156,8 @@ ExitStatus run(const Job& job) {
   const std::optional<Settings> settings = read_command_line(job);
   if (!settings) return ExitStatus::success;
 
-  const io::Problem problem = read_shared_problem(job, settings->fcidump, settings->basis);
+  const io::Problem problem =
+      read_shared_problem(job, settings->fcidump, settings->basis, settings->options.max_memory);
   print_problem(job.console, problem.basis);
   check_outputs(job, *settings, problem);
   if (!settings->dry_run) return solve_and_report(job, *settings, problem, since_start);

@@ -53,16 +53,20 @@ void SbdLines::print_options() const {
 }
 
 void SbdLines::print_iteration(const Iteration& iteration) {
+  if (const auto& probe = iteration.probe) {
+    console_.line(fmt::format(" Searching sector {} for a lower state: next at {:.10g}, residual {:.1e}",
+                              iteration.sector, probe->energy, probe->residual));
+    return;
+  }
+  const int index = printed_iterations_++;
   const auto lowest = iteration.energies.first(std::min<std::size_t>(iteration.energies.size(), 4));
-  console_.line(fmt::format(" Davidson iteration {}.{} (tol={:.16g}): {:.16g}",
-                            iteration.index / settings_.steps_per_cycle, iteration.index % settings_.steps_per_cycle,
-                            iteration.residual, fmt::join(lowest, " ")));
-  printed_iteration_ = true;
+  console_.line(fmt::format(" Davidson iteration {}.{} (tol={:.16g}): {:.16g}", index / settings_.steps_per_cycle,
+                            index % settings_.steps_per_cycle, iteration.residual, fmt::join(lowest, " ")));
 }
 
 void SbdLines::print_result(const Result& result, const Integrals& integrals) {
   const State& state = result.states.front();
-  if (!printed_iteration_) {  // Scripts read the residual from this line, also when a dense solve needed no steps.
+  if (printed_iterations_ == 0) {  // Scripts read the residual from this line, also when a dense solve needed no steps.
     print_iteration({0, result.products, state.sector, std::span(&state.energy, 1), state.residual});
   }
   print_times(result);

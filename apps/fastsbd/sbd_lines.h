@@ -30,7 +30,7 @@ class SbdLines {
   const Settings& settings_;
   Console& console_;
   bool general_;
-  bool printed_iteration_ = false;
+  int printed_iterations_ = 0;
 };
 
 }  // namespace sbd::program

@@ -25,7 +25,6 @@ struct StartSettings {
   std::string alpha_string;
   std::string beta_string;
   std::optional<Init> init;
-  std::int64_t seed = 1729;
 };
 
 struct OutputSettings {

@@ -89,7 +89,7 @@ std::vector<Start> start_states(const Settings& settings, const Basis& basis, co
     states = {named_determinant(basis, start.alpha_string,
                                 start.beta_string.empty() ? start.alpha_string : start.beta_string)};
   } else if (start.init == Init::random) {
-    states = {std::make_shared<RandomWavefunction>(basis, start.seed)};
+    states = {std::make_shared<RandomWavefunction>(basis, static_cast<std::int64_t>(settings.options.seed))};
   } else if (start.init || settings.options.sector == SectorChoice::start) {
     states = {one_determinant(basis, 0)};
   }

@@ -95,6 +95,7 @@ class Options:
     precision: Precision
     symmetry: bool
     search_space: int
+    seed: int
     max_memory: int
 
 class State:

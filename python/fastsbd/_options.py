@@ -17,7 +17,7 @@ class Options(TypedDict, total=False):
     """Keyword arguments that every solving function takes."""
 
     tolerance: float
-    """On the norm of each residual; 1e-6 by default."""
+    """On the norm of each residual; 1e-6 by default, and less for an H far smaller than a molecule's."""
     roots: int
     """How many of the lowest states to find; 1 by default."""
     spin_square: float | None
@@ -41,8 +41,10 @@ class Options(TypedDict, total=False):
     """False turns off the use of point-group and spin-flip symmetry."""
     search_space: int
     """The most Davidson vectors."""
+    seed: int
+    """Of the random part of the search's start vectors; 0 by default."""
     max_memory: float
-    """Bytes per rank."""
+    """Bytes per rank, of the GPU and the host together."""
     on_iteration: Callable[[int, Floats, float], object] | None
     """Gets the products so far, the energies and the largest residual. If it raises, the solve stops."""
 

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "bindings.h"
+#include "sbd/chemistry/energy_scale.h"
 #include "sbd/core/error.h"
 
 namespace sbd::python {
@@ -29,23 +30,23 @@ double element(const Array& array, Indices... indices) {
 
 /// The mean of values that should be equal, unless they differ by more than an integral transformation's rounding.
 /// A value that is not finite passes through, for Integrals to refuse.
-std::optional<double> common_value(std::initializer_list<double> images) {
+std::optional<double> common_value(std::initializer_list<double> images, double unit) {
   const auto [low, high] = std::minmax(images);
-  if (high - low > 1e-7) return std::nullopt;
+  if (high - low > 1e-7 * unit) return std::nullopt;
   const double first = *images.begin();
   const auto add_difference = [&](double sum, double image) { return sum + (image - first); };
   return first +
          std::accumulate(images.begin(), images.end(), 0.0, add_difference) / static_cast<double>(images.size());
 }
 
-void set_one_electron(Integrals& integrals, const Array& h1, Spin spin) {
+void set_one_electron(Integrals& integrals, const Array& h1, Spin spin, double unit) {
   const int orbitals = integrals.orbitals();
   if (shape_of(h1) != Shape{orbitals, orbitals}) {
     throw InputError(fmt::format("h1 has shape ({}), which is not square", fmt::join(shape_of(h1), ", ")));
   }
   for (int p = 0; p < orbitals; ++p) {
     for (int q = 0; q <= p; ++q) {
-      const auto value = common_value({element(h1, p, q), element(h1, q, p)});
+      const auto value = common_value({element(h1, p, q), element(h1, q, p)}, unit);
       if (!value) throw InputError(fmt::format("h1 is not symmetric: [{0}, {1}] differs from [{1}, {0}]", p, q));
       integrals.set_one_electron(p, q, *value, spin);
     }
@@ -54,13 +55,14 @@ void set_one_electron(Integrals& integrals, const Array& h1, Spin spin) {
 
 /// Sets a block from at(p, q, r, s), which is (pq|rs).
 template <class Accessor>
-void fill_two_electron(Integrals& integrals, SpinPair spins, Accessor at) {
+void fill_two_electron(Integrals& integrals, SpinPair spins, double unit, Accessor at) {
   const bool same_spin = spins != SpinPair::alpha_beta;
   const auto set = [&](int p, int q, int r, int s) {
     const double first = at(p, q, r, s);
-    const auto value = common_value({first, at(q, p, r, s), at(p, q, s, r), at(q, p, s, r),
-                                     same_spin ? at(r, s, p, q) : first, same_spin ? at(s, r, p, q) : first,
-                                     same_spin ? at(r, s, q, p) : first, same_spin ? at(s, r, q, p) : first});
+    const auto value = common_value(
+        {first, at(q, p, r, s), at(p, q, s, r), at(q, p, s, r), same_spin ? at(r, s, p, q) : first,
+         same_spin ? at(s, r, p, q) : first, same_spin ? at(r, s, q, p) : first, same_spin ? at(s, r, q, p) : first},
+        unit);
     if (!value) {
       throw InputError(
           fmt::format("eri[{}, {}, {}, {}] differs from its images under the symmetry of (pq|rs) for real orbitals. "
@@ -78,10 +80,10 @@ void fill_two_electron(Integrals& integrals, SpinPair spins, Accessor at) {
   }
 }
 
-void set_two_electron(Integrals& integrals, const Array& eri, SpinPair spins) {
+void set_two_electron(Integrals& integrals, const Array& eri, SpinPair spins, double unit) {
   const std::int64_t n = integrals.orbitals();
   const std::int64_t pairs = pair_count(integrals.orbitals());
-  const auto fill = [&](auto at) { fill_two_electron(integrals, spins, at); };
+  const auto fill = [&](auto at) { fill_two_electron(integrals, spins, unit, at); };
   const Shape shape = shape_of(eri);
   if (shape == Shape{n, n, n, n}) {
     fill([&](int p, int q, int r, int s) { return element(eri, p, q, r, s); });
@@ -112,8 +114,12 @@ void construct(Integrals* self, int orbitals, const std::vector<Array>& h1, cons
   const nb::gil_scoped_release unlocked;
   Integrals integrals(orbitals, restricted ? Orbitals::restricted : Orbitals::unrestricted);
   integrals.set_constant(constant);
-  for (std::size_t k = 0; k < h1.size(); ++k) set_one_electron(integrals, h1[k], static_cast<Spin>(k));
-  for (std::size_t k = 0; k < eri.size(); ++k) set_two_electron(integrals, eri[k], block_order[k]);
+  const auto fill = [&](double unit) {
+    for (std::size_t k = 0; k < h1.size(); ++k) set_one_electron(integrals, h1[k], static_cast<Spin>(k), unit);
+    for (std::size_t k = 0; k < eri.size(); ++k) set_two_electron(integrals, eri[k], block_order[k], unit);
+  };
+  fill(1);
+  if (const double unit = energy_unit(integrals); unit < 1) fill(unit);  // Tiny integrals pass any test in hartree.
   new (self) Integrals(std::move(integrals));
 }
 

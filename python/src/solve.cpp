@@ -122,6 +122,7 @@ void bind_options(nb::module_& module) {
       .def_rw("precision", &Options::precision)
       .def_rw("symmetry", &Options::symmetry)
       .def_rw("search_space", &Options::search_space)
+      .def_rw("seed", &Options::seed)
       .def_rw("max_memory", &Options::max_memory);
 }
 

@@ -48,7 +48,7 @@ Result grow(const Integrals& integrals, const Basis& basis, const Growth& growth
     next.roots = is_last ? options.roots : static_cast<int>(std::min<Index>(options.roots, list.size()));
     next.density_matrices = is_last && options.density_matrices;
     validate(integrals, list, next);
-    const Result earlier = std::exchange(result, Session(integrals, list, next, communicator).solve(trust_starts));
+    const Result earlier = std::exchange(result, Session(integrals, list, next, communicator).solve({.trusts_starts = trust_starts}));
     add_costs(earlier, result);
     next.start.clear();
     for (const State& state : result.states) next.start.push_back(state.amplitudes);

@@ -38,7 +38,7 @@ std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basi
   }
   const Placement placement(options, determinants, serial_communicator());
   const bool on_gpu = placement.device().gpu() != nullptr;
-  const Prepared prepared{usable_symmetry(integrals, options), {placement.device(), integrals}};
+  const Prepared prepared{usable_symmetry(integrals, options), DeviceIntegrals(placement.device(), integrals)};
   placement.device().synchronize();
   Options settled = options;
   settled.backend = on_gpu ? Backend::gpu : Backend::cpu;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sbd/chemistry/energy_scale.h"
 #include "sbd/core/error.h"
 #include "sbd/flags/debug.h"
 #include "sbd/flags/use_cuda_graphs.h"
@@ -12,7 +13,7 @@
 #include "sbd/hamiltonian/shared_exchange.h"
 #include "sbd/observables/measure.h"
 #include "sbd/solver/screen.h"
-#include "sbd/solver/search.h"
+#include "sbd/solver/spin_search.h"
 
 namespace sbd {
 namespace {
@@ -22,10 +23,8 @@ void notify(const Callback& callback, const Arguments&... arguments) {
   if (callback) callback(arguments...);
 }
 
-/// S(S+1) for S = |Sz|.
-double least_spin_square(const Basis& basis) {
-  const double spin = std::abs(basis.alpha().electrons() - basis.beta().electrons()) / 2.0;
-  return spin * (spin + 1);
+void require(bool condition, const std::string& message) {
+  if (!condition) throw InputError(message);
 }
 
 /// Single precision costs two more products per solve. That pays once they outweigh the launches and the vector passes,
@@ -37,51 +36,21 @@ bool mixed_precision_pays(const Basis& basis, const Options& options, const Sett
   return basis.size() / irreps >= (setting.on_gpu ? 500'000 : 100'000);
 }
 
-/// Finds the lowest states under a spin penalty, which grows until they have the target's spin.
-SearchOutcome find_with_spin(Problem& problem, Supervisor& supervisor, bool& target_met) {
-  constexpr double first_strength = 0.1;  // As in qiskit-addon-sqd and PySCF.
-  constexpr int most_rounds = 5;
-  constexpr double close_enough = 0.1;
-  const double target = *problem.options.spin_square;
-  problem.penalty = {target, first_strength, target >= least_spin_square(problem.basis) + close_enough};
-  std::vector<std::shared_ptr<const Wavefunction>> starts = problem.options.start;
-  double last_miss = std::numeric_limits<double>::infinity();
-  for (int round = 1;; ++round) {
-    SearchOutcome outcome = find_lowest(problem, starts, supervisor);
-    double miss = 0;
-    for (const Eigenpair& pair : outcome.pairs) {
-      miss = std::max(miss, std::abs(measure_spin_square(problem, pair) - target));
-    }
-    target_met = miss <= close_enough;
-    if (target_met || round == most_rounds || outcome.stop != Stop::converged) return outcome;
-
-    // A state of pure spin stays as it is until a stronger penalty lifts it above another. A mixed one that barely
-    // moves has no more of the target's spin to give.
-    if (const double gain = std::exchange(last_miss, miss) - miss; round > 2 && gain > 1e-6 && gain < 0.01 * miss) {
-      return outcome;
-    }
-    problem.penalty->strength *= 4;
-    notify(problem.options.callbacks.on_note,
-           fmt::format("S^2 misses its target by {:.3g}; the penalty grows to {}", miss, problem.penalty->strength));
-    starts.clear();
-    for (const Eigenpair& pair : outcome.pairs) starts.push_back(bare_state(problem, pair).amplitudes);
-  }
-}
-
 }  // namespace
 
 void validate(const Integrals& integrals, const Basis& basis, const Options& options) {
-  const auto require = [](bool condition, const std::string& message) {
-    if (!condition) throw InputError(message);
-  };
   require(
       integrals.orbitals() == basis.orbitals(),
       fmt::format("the integrals have {} orbitals, but the strings have {}", integrals.orbitals(), basis.orbitals()));
+  validate_options(integrals, options);
+  require(options.roots <= basis.size(),
+          fmt::format("{} roots were asked for, but there are only {} determinants", options.roots, basis.size()));
+}
+
+void validate_options(const Integrals& integrals, const Options& options) {
   require(options.tolerance >= 0, fmt::format("the tolerance is {}; it must not be negative", options.tolerance));
   require(options.roots >= 1 && options.roots <= max_roots,
           fmt::format("{} roots were asked for; the limits are 1 and {}", options.roots, max_roots));
-  require(options.roots <= basis.size(),
-          fmt::format("{} roots were asked for, but there are only {} determinants", options.roots, basis.size()));
   require(options.search_space >= 0 && options.search_space <= 1000, "the search space must be at most 1000 vectors");
   require(options.max_products >= 0 && options.max_memory >= 0 && options.max_seconds >= 0,
           "limits on products, memory and time must not be negative");
@@ -95,14 +64,18 @@ Symmetry usable_symmetry(const Integrals& integrals, const Options& options) {
   if (!options.symmetry) return {PointGroup::trivial(integrals.orbitals()), false};
   // Integrals of 2-norm v move a residual by a few v, and an energy by v^2 / gap, or by v if two sectors are
   // degenerate.
-  return {find_point_group(integrals, std::min(options.tolerance / 100, 5e-9)), integrals.restricted()};
+  const double unit = energy_unit(integrals);
+  const double negligible = std::min(scaled_tolerance(options.tolerance, unit) / 100, 5e-9 * unit);
+  return {find_point_group(integrals, negligible), integrals.restricted()};
 }
 
 MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const Basis& basis, const Options& options,
                      bool on_gpu, int ranks, const std::function<Index()>& available_bytes) {
   Setting setting{symmetry, complete_grid(options.grid, ranks), options.engine, on_gpu};
   setting.mixed_precision = mixed_precision_pays(basis, options, setting);
-  return plan_memory(integrals, basis, options, setting, available_bytes);
+  MemoryPlan planned = plan_memory(integrals, basis, options, setting, available_bytes);
+  planned.plan.tolerance = scaled_tolerance(options.tolerance, energy_unit(integrals));
+  return planned;
 }
 
 Session::Session(const Integrals& integrals, const Basis& basis, const Options& options,
@@ -126,11 +99,17 @@ Session::Session(const Integrals& integrals, const Basis& basis, const Options& 
   plan_.transport = team_->all().name() + (team_->shared_memory() != nullptr ? " and shared memory" : "");
   choose_graphs();
   notify(options.callbacks.on_plan, plan_);
+  if (plan_.tolerance < options.tolerance) {
+    notify(options.callbacks.on_note,
+           fmt::format("the elements of H are of the order of {:.1e}, so the tolerance is {:.1e}",
+                       energy_unit(integrals), plan_.tolerance));
+  }
 
   notify(options.callbacks.on_phase, "set-up");
   host.run_together([&] {
-    subspace_ = planned.blueprint->build(
-        *team_, prepared != nullptr ? prepared->integrals : own_integrals_.emplace(device, integrals));
+    subspace_ = planned.blueprint->build(*team_, prepared != nullptr && prepared->integrals
+                                                     ? *prepared->integrals
+                                                     : own_integrals_.emplace(device, integrals));
   });
 }
 
@@ -154,20 +133,21 @@ void Session::choose_graphs() {
 }
 
 Problem Session::problem() const {
-  return {integrals_, basis_, symmetry_.group, options_, plan_, *team_, *subspace_, std::nullopt};
+  return {integrals_, basis_, symmetry_.group, options_, plan_, *team_, *subspace_, energy_unit(integrals_)};
 }
 
-Result Session::solve(bool trust_starts) {
+Result Session::solve(const Purpose& purpose) {
   Result result;
   result.plan = plan_;
   result.setup_seconds = clock_.seconds();
 
   notify(options_.callbacks.on_phase, "search");
   Problem problem = this->problem();
-  problem.trusts_starts = trust_starts;
+  problem.trusts_starts = purpose.trusts_starts;
   Supervisor supervisor(options_, *placement_.host(), clock_);
-  const SearchOutcome outcome = options_.spin_square ? find_with_spin(problem, supervisor, result.spin_target_met)
-                                                     : find_lowest(problem, options_.start, supervisor);
+  const SearchOutcome outcome = options_.spin_square
+                                    ? find_with_spin(problem, supervisor, purpose.may_strengthen_penalty)
+                                    : find_lowest(problem, options_.start, supervisor);
   placement_.device().synchronize();
   result.stop = outcome.stop;
   result.products = supervisor.earlier_products;
@@ -176,7 +156,11 @@ Result Session::solve(bool trust_starts) {
   notify(options_.callbacks.on_phase, "observables");
   {
     const Phase phase("observables");
-    for (const Eigenpair& pair : outcome.pairs) result.states.push_back(measure(problem, pair));
+    for (const Eigenpair& pair : outcome.pairs) {
+      const State& state =
+          result.states.emplace_back(measure(problem, pair, options_.density_matrices && purpose.is_last));
+      if (Merit(state.energy, state.spin_square, options_.spin_square).miss > 0) result.spin_target_met = false;
+    }
     std::ranges::stable_sort(result.states, {}, &State::energy);
   }
   result.observables_seconds = clock_.seconds() - result.setup_seconds - result.solve_seconds;

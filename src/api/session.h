@@ -11,6 +11,7 @@
 namespace sbd {
 
 /// Throws InputError for arguments that no solve could use.
+void validate_options(const Integrals& integrals, const Options& options);
 void validate(const Integrals& integrals, const Basis& basis, const Options& options);
 
 Symmetry usable_symmetry(const Integrals& integrals, const Options& options);
@@ -19,10 +20,17 @@ Symmetry usable_symmetry(const Integrals& integrals, const Options& options);
 MemoryPlan make_plan(const Integrals& integrals, const Symmetry& symmetry, const Basis& basis, const Options& options,
                      bool on_gpu, int ranks, const std::function<Index()>& available_bytes);
 
-/// What the solves of a batch share.
+/// What the solves of a batch or of a growing list share.
 struct Prepared {
   Symmetry symmetry;
-  DeviceIntegrals integrals;
+  std::optional<DeviceIntegrals> integrals{};  ///< If they all run on one device.
+};
+
+/// How a solve on the way to a result may differ from the last one.
+struct Purpose {
+  bool is_last = true;         ///< Density matrices are planned for either way, but computed only then.
+  bool trusts_starts = false;  ///< See Problem.
+  bool may_strengthen_penalty = true;
 };
 
 /// One solve, from its set-up to its result. Collective.
@@ -31,8 +39,7 @@ class Session {
   Session(const Integrals& integrals, const Basis& basis, const Options& options,
           std::shared_ptr<const Communicator> communicator, const Prepared* prepared = nullptr);
 
-  /// See Problem::trusts_starts.
-  Result solve(bool trust_starts = false);
+  Result solve(const Purpose& purpose = {});
   double seconds_per_product();
 
  private:

@@ -55,7 +55,7 @@ struct ReadListed {
 
 struct RandomizeListed {
   ShardView shard;
-  int seed;
+  std::uint32_t seed;
   double* vector;
   SBD_HOST_DEVICE void operator()(Index element) const { vector[element] = random_amplitude(shard[element], seed); }
 };
@@ -102,7 +102,7 @@ void ListLayout::read(Device& device, const double* vector, Index first, Index c
   for_each(device, count, ReadListed{view(), wanted.data(), vector, amplitudes});
 }
 
-void ListLayout::randomize(Device& device, int seed, double* vector) const {
+void ListLayout::randomize(Device& device, std::uint32_t seed, double* vector) const {
   for_each(device, size(), RandomizeListed{view(), seed, vector});
 }
 

@@ -38,7 +38,7 @@ struct ReadAmplitude {
 
 struct Randomize {
   TileView layout;
-  int seed;
+  std::uint32_t seed;
   double* vector;
 
   SBD_HOST_DEVICE void operator()(Index tile, int element) const {
@@ -111,7 +111,7 @@ void TileLayout::read(Device& device, const double* vector, Index first, Index c
   for_each(device, count, ReadAmplitude{view(), vector, first, partition_->basis().beta().size(), amplitudes});
 }
 
-void TileLayout::randomize(Device& device, int seed, double* vector) const {
+void TileLayout::randomize(Device& device, std::uint32_t seed, double* vector) const {
   for_each<tile_size>(device, tile_count(), Randomize{view(), seed, vector});
 }
 

@@ -26,6 +26,11 @@ Integrals::Integrals(int orbitals, Orbitals kind) : orbitals_(orbitals), kind_(k
   for (std::size_t spins = 0; spins <= slot(SpinPair::alpha_beta); ++spins) two_[spins].resize(pairs * pairs);
 }
 
+Index Integrals::bytes(int orbitals, Orbitals kind) {
+  const Index pairs = pair_count(orbitals);
+  return Index{sizeof(double)} * pairs * (kind == Orbitals::restricted ? 1 + pairs : 2 + 3 * pairs);
+}
+
 void Integrals::set_constant(double value) { constant_ = finite(value); }
 
 void Integrals::set_one_electron(int p, int q, double value, Spin spin) {

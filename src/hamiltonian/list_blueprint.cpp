@@ -77,6 +77,7 @@ class ListBlueprint final : public Blueprint {
     footprint.largest_panel_bytes = core.largest_panel_bytes;
     footprint.panel_bytes += core.panel_bytes + embedding_bytes(core);
     footprint.table_bytes += core.table_bytes;
+    footprint.host_bytes += core.host_bytes;
     footprint.traffic_bytes += core.traffic_bytes;
     footprint.multiply_adds += core.multiply_adds;
     return footprint;
@@ -116,6 +117,7 @@ class ListBlueprint final : public Blueprint {
     core_ = partition_->core_product() ? make_product_blueprint(*partition_->core_product(), setting_) : nullptr;
     own_ = {};
     own_.sectors = static_cast<int>(partition_->sectors().size());
+    own_.host_bytes = partition_->basis().bytes();  // The partition's copy, in its own order.
     has_fringe_ = false;
     pairs_ = 0;
     Index listed = 0;

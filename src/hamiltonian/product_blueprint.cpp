@@ -104,6 +104,7 @@ class ProductBlueprint final : public Blueprint {
     footprint.traffic_bytes =
         static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);
     footprint.multiply_adds = multiply_adds();
+    footprint.host_bytes = setting_.on_gpu ? static_cast<Index>(link_bytes()) : 0;  // They are built on the host.
     return footprint;
   }
 
@@ -214,15 +215,21 @@ class ProductBlueprint final : public Blueprint {
            static_cast<double>(SparseMultiplier::scratch_bytes(setting_.on_gpu, longest));
   }
 
-  [[nodiscard]] double table_bytes(Index vector_length) const {
+  [[nodiscard]] double link_bytes() const {
     constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term, of either engine, and of S^2.
+    double bytes = 0;
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      bytes += 64.0 * partition_.axis(spin).positions() +
+               bytes_per_link * local_strings(spin) * (of(connectivity_, spin).links + 4);
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] double table_bytes(Index vector_length) const {
     const double orbitals = partition_.basis().orbitals();
     const double pairs = pair_count(partition_.basis().orbitals());
-    double bytes = number_bytes * orbitals * partition_.alpha().positions();  // The factors of the diagonal.
-    for (const Spin spin : {Spin::alpha, Spin::beta}) {
-      bytes += same_spin_bytes(spin, of(design_.storage, spin)) + 64.0 * partition_.axis(spin).positions();
-      bytes += bytes_per_link * local_strings(spin) * (of(connectivity_, spin).links + 4);
-    }
+    double bytes = link_bytes() + number_bytes * orbitals * partition_.alpha().positions();  // The diagonal's factors.
+    for (const Spin spin : {Spin::alpha, Spin::beta}) bytes += same_spin_bytes(spin, of(design_.storage, spin));
     if (!setting_.on_gpu && !direct()) {  // Its copies of the integrals that links use.
       const auto used = [&](Spin spin) {
         return std::min(pairs, orbitals + local_strings(spin) * of(connectivity_, spin).links);

@@ -154,15 +154,23 @@ Basis select_basis(const Header& header, const BasisRequest& request, Remarks& r
   return compare_counts({std::move(alpha), load(*request.beta, orbitals, remarks)}, header, request, remarks);
 }
 
-Problem read_problem(const std::filesystem::path& fcidump, const BasisRequest& request, Remarks& remarks) {
+Problem read_problem(const std::filesystem::path& fcidump, const BasisRequest& request, Remarks& remarks,
+                     Index max_memory) {
   check_sources(request);
+  const auto check_memory = [max_memory](const Header& header, Index bytes) {
+    if (max_memory == 0 || bytes <= max_memory) return;
+    throw MemoryError(fmt::format("the integrals of {} orbitals alone need {} bytes, but the limit is {} per rank",
+                                  header.orbitals, bytes, max_memory));
+  };
   const Fcidump file(fcidump, remarks, [&](const Header& header) {
+    check_memory(header, Integrals::bytes(header.orbitals, Orbitals::restricted));
     const auto electrons = request.electrons ? request.electrons : electrons_of(header);
     if (request.full_ci && electrons && fit(*electrons, header.orbitals)) {
       check_full_ci_size(header.orbitals, *electrons);
     }
   });
   Basis basis = select_basis(file.header(), request, remarks);
+  check_memory(file.header(), file.peak_bytes());
   return {file.integrals(), std::move(basis)};
 }
 

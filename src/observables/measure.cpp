@@ -7,13 +7,12 @@
 namespace sbd {
 namespace {
 
-using MakeOperator = std::unique_ptr<Operator> (Subspace::*)(const Sector&);
-
-double expectation(const Problem& problem, MakeOperator make, const Eigenpair& pair) {
+double measure_spin_square(const Problem& problem, const Eigenpair& pair) {
+  const Phase phase("spin square");
   std::unique_ptr<Operator> observable;
   Buffer<double> image;
   problem.team.host()->run_together([&] {
-    observable = (problem.subspace.*make)(pair.sector);
+    observable = problem.subspace.spin_square(pair.sector);
     image = {problem.team.device(), observable->size()};
   });
   observable->apply(pair.vector->data(), image.data(), Accuracy::fp64);
@@ -44,17 +43,13 @@ void measure_occupancies(const Problem& problem, const Eigenpair& pair, State& s
 
 }  // namespace
 
-double measure_spin_square(const Problem& problem, const Eigenpair& pair) {
-  const Phase phase("spin square");
-  return std::max(expectation(problem, &Subspace::spin_square, pair), 0.0);
-}
-
-State measure(const Problem& problem, const Eigenpair& pair) {
+State measure(const Problem& problem, const Eigenpair& pair, bool density_matrices) {
   State state = bare_state(problem, pair);
-  if (problem.penalty) state.energy = expectation(problem, &Subspace::hamiltonian, pair) + problem.integrals.constant();
   measure_occupancies(problem, pair, state);
-  if (problem.integrals.restricted()) state.spin_square = measure_spin_square(problem, pair);
-  if (problem.options.density_matrices) {
+  if (problem.integrals.restricted()) {
+    state.spin_square = std::max(problem.penalty ? pair.spin.spin_square : measure_spin_square(problem, pair), 0.0);
+  }
+  if (density_matrices) {
     const Phase phase("density matrices");
     state.density_matrices = problem.subspace.density_matrices(pair.sector, pair.vector->data());
   }

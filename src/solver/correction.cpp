@@ -9,6 +9,7 @@ struct PreconditionResidual {
   Vectors basis;
   const double* images;
   const double* diagonal;
+  double energy_unit;
   const double* ritz;
   double* correction;
 
@@ -18,7 +19,7 @@ struct PreconditionResidual {
     for (Index j = 0; j < basis.count; ++j) {
       residual += ritz[j] * (images[j * basis.length + i] - theta * basis.data[j * basis.length + i]);
     }
-    const double step = preconditioned(residual, diagonal[i], theta);
+    const double step = preconditioned(residual, diagonal[i], theta, energy_unit);
     correction[i] = step;
     return {residual * residual, residual * step};
   }
@@ -27,9 +28,12 @@ struct PreconditionResidual {
 struct Damp {
   const double* diagonal;
   double energy;
+  double energy_unit;
   double factor;
   double* vector;
-  SBD_HOST_DEVICE void operator()(Index i) const { vector[i] *= factor / std::max(diagonal[i] - energy, 1.0); }
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    vector[i] *= factor / std::max((diagonal[i] - energy) / energy_unit, 1.0);
+  }
 };
 
 struct GramSchmidtWeights {
@@ -59,12 +63,13 @@ struct PassOn {
 }  // namespace
 
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
-                           const double* ritz, double* correction, double* sums) {
-  add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, ritz, correction}, sums);
+                           double energy_unit, const double* ritz, double* correction, double* sums) {
+  add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, energy_unit, ritz, correction}, sums);
 }
 
-void damp(Device& device, Index length, const double* diagonal, double energy, double factor, double* vector) {
-  for_each(device, length, Damp{diagonal, energy, factor, vector});
+void damp(Device& device, Index length, const double* diagonal, double energy, double energy_unit, double factor,
+          double* vector) {
+  for_each(device, length, Damp{diagonal, energy, energy_unit, factor, vector});
 }
 
 void gram_schmidt_weights(Device& device, int count, double copy_weight, const double* sums, double* weights,

@@ -88,7 +88,7 @@ void Davidson::restart() {
 // gain, and less with every step that bears the theory out.
 double Davidson::possible_fall(int root, const Residual& now) const {
   constexpr double small_admixture = 0.1;
-  constexpr double least_margin = 0.1;  // Hartree.
+  const double least_margin = 0.1 * space_.energy_unit();
   const double bound = now.norm / settings_.least_overlap;
   const Start& start = starts_[root];
   const bool perturbative = now.admixture <= small_admixture && start.value - ritz_.values[root] <= start.gain;

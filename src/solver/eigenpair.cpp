@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sbd/core/error.h"
+#include "sbd/solver/problem.h"
 
 namespace sbd {
 namespace {
@@ -57,7 +58,7 @@ class DistributedWavefunction final : public Wavefunction {
 
 State bare_state(const Problem& problem, const Eigenpair& pair) {
   State state;
-  state.energy = pair.value + problem.integrals.constant();
+  state.energy = pair.energy() + problem.integrals.constant();
   state.residual = pair.residual;
   state.sector = pair.sector.name();
   state.amplitudes = std::make_shared<DistributedWavefunction>(problem, pair);

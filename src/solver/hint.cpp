@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "sbd/core/error.h"
@@ -57,12 +58,29 @@ Hint::Hint(const Problem& problem, std::shared_ptr<const Wavefunction> wavefunct
 
 double Hint::project(const Sector& sector, double* vector) const {
   const double total = std::accumulate(irrep_weights_.begin(), irrep_weights_.end(), 0.0);
-  if (irrep_weights_[sector.irrep] <= 1e-6 * total) return 0;
+  if (irrep_weights_[sector.irrep] <= least_share * total) return 0;
   const std::shared_ptr<const Layout> layout = problem_.subspace.layout(sector);
   for_each_slab([&](std::span<const Determinant> determinants, std::span<const double> amplitudes) {
     layout->add(problem_.team.device(), determinants, amplitudes, vector);
   });
   return problem_.team.dot(vector, vector, layout->size()) / total;
+}
+
+std::vector<double> Hint::shares(double* scratch) const {
+  std::vector<double> shares;
+  for (const Sector& sector : problem_.subspace.sectors()) {
+    zero(problem_.team.device(), scratch, problem_.subspace.layout(sector)->size());
+    shares.push_back(project(sector, scratch));
+  }
+  return shares;
+}
+
+std::optional<Sector> Hint::heaviest_sector(double* scratch) const {
+  const std::vector<double> all = shares(scratch);
+  const double most = std::ranges::max(all);
+  if (most == 0) return std::nullopt;
+  return problem_.subspace
+      .sectors()[std::ranges::find_if(all, [&](double share) { return share > most - 1e-9; }) - all.begin()];
 }
 
 }  // namespace sbd

@@ -10,7 +10,7 @@
 #include "sbd/core/phase.h"
 #include "sbd/hamiltonian/list_subspace.h"
 #include "sbd/hamiltonian/product_subspace.h"
-#include "sbd/solver/davidson.h"
+#include "sbd/solver/screen.h"
 #include "sbd/solver/spin_penalty.h"
 
 namespace sbd {
@@ -27,6 +27,7 @@ class Planner {
  public:
   Planner(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting)
       : integrals_(integrals),
+        basis_(basis),
         options_(options),
         setting_(setting),
         blueprint_(basis.is_product() ? make_product_blueprint(basis, setting) : make_list_blueprint(basis, setting)) {
@@ -54,7 +55,8 @@ class Planner {
 
   [[nodiscard]] Plan plan() const {
     const Footprint footprint = blueprint_->footprint();
-    const int penalty_vectors = options_.spin_square ? SpinPenalty::extra_vectors + options_.roots : 0;
+    const int kept_states = options_.roots * (options_.start.empty() ? 1 : 2);  // Of a weaker penalty, and as given.
+    const int penalty_vectors = options_.spin_square ? SpinPenalty::extra_vectors + kept_states : 0;
     const Index vectors = 2 * space_ + 1 + options_.roots + penalty_vectors;
     Plan plan;
     plan.backend = setting_.on_gpu ? "gpu" : "cpu";
@@ -67,7 +69,8 @@ class Planner {
     plan.mixed_precision = setting_.mixed_precision && footprint.engine.starts_with("factored");
     plan.vector_bytes = vectors * footprint.vector_length * Index{sizeof(double)};
     plan.panel_bytes = footprint.panel_bytes;
-    plan.table_bytes = footprint.table_bytes + integral_bytes() + density_bytes();
+    plan.table_bytes = footprint.table_bytes + (setting_.on_gpu ? integrals_.bytes() : 0) + density_bytes();
+    plan.host_bytes = host_bytes(footprint);
     plan.traffic_bytes = footprint.traffic_bytes;
     plan.multiply_adds = footprint.multiply_adds;
     return plan;
@@ -79,22 +82,32 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] Index integral_bytes() const {
-    const Index copies = !setting_.on_gpu ? 0 : integrals_.restricted() ? 1 : 3;
-    return copies * static_cast<Index>(integrals_.two_electron().size_bytes());
-  }
-
-  /// Their sums, and the work arrays behind those. On the CPU, the results and a copy of the sums share that memory.
+  /// Their sums, and the work arrays behind those.
   [[nodiscard]] Index density_bytes() const {
     if (!options_.density_matrices) return 0;
+    return DensitySums::bytes(integrals_.orbitals()) + (Index{1} << (setting_.on_gpu ? 26 : 23));
+  }
+
+  [[nodiscard]] Index host_bytes(const Footprint& footprint) const {
+    constexpr Index number = sizeof(double);
+    const Index strings = basis_.alpha().size() + basis_.beta().size();
+    const Index string_weights = 2 * number * strings * options_.roots;
+
+    // Amplitudes are read in slabs, and those of a start are matched to determinants.
+    const Index slab = (options_.start.empty() ? 1 : 2) * number * std::min(basis_.size(), Wavefunction::slab_size);
+
+    // A screen keeps its eigenvectors, and needs two more matrices while it is diagonalized.
+    const Index screened = screen_size(options_, basis_.size());
+    const Index screens = 3 * number * screened * std::min(screened * footprint.sectors, basis_.size());
+
     const Index squared = Index{integrals_.orbitals()} * integrals_.orbitals();
-    const Index sums = DensitySums::bytes(integrals_.orbitals());
-    const Index results = Index{3} * options_.roots * squared * squared * Index{sizeof(double)};
-    const Index work = Index{1} << (setting_.on_gpu ? 26 : 23);
-    return sums + work + (setting_.on_gpu ? 0 : sums + results);
+    const Index densities = DensitySums::bytes(integrals_.orbitals()) + 3 * number * squared * squared * options_.roots;
+    return integrals_.bytes() + basis_.bytes() + footprint.host_bytes + string_weights + slab + screens +
+           (options_.density_matrices ? densities : 0);
   }
 
   const Integrals& integrals_;
+  const Basis& basis_;
   const Options& options_;
   Setting setting_;
   std::unique_ptr<Blueprint> blueprint_;
@@ -105,6 +118,9 @@ class Planner {
 /// The advice for a problem that needs `needed` bytes per rank.
 std::string remedy(const Integrals& integrals, const Basis& basis, const Options& options, Setting setting,
                    Index needed, Index budget) {
+  if (integrals.bytes() > budget) {
+    return fmt::format("the integrals alone take {} on every rank", readable(integrals.bytes()));
+  }
   constexpr double most_ranks = 1 << 20;
   double ranks = setting.grid.alpha * setting.grid.beta;
   for (int attempt = 0; attempt < 8; ++attempt) {
@@ -123,15 +139,20 @@ std::string remedy(const Integrals& integrals, const Basis& basis, const Options
 
 int most_hints(const Options& options) {
   const Index offered = options.spin_square ? options.roots : std::ssize(options.start);  // A penalty restarts itself.
-  return static_cast<int>(std::min<Index>({offered, options.roots, max_block - options.roots}));
+  return static_cast<int>(std::min<Index>(offered, options.roots));
 }
 
 MemoryPlan plan_memory(const Integrals& integrals, const Basis& basis, const Options& options, const Setting& setting,
                        const std::function<Index()>& available_bytes) {
   const Phase phase("plan");
   Planner planner(integrals, basis, options, setting);
-  const bool is_small = options.max_memory == 0 && planner.plan().total_bytes() <= fits_anywhere;
-  if (const Index budget = is_small ? fits_anywhere : available_bytes(); !planner.fit(budget)) {
+  const Plan roomy = planner.plan();
+  if (options.max_memory == 0 && roomy.total_bytes() <= fits_anywhere) return planner.finish();
+
+  // What is free on a GPU need not hold the host's part, and on the CPU most of that part has been taken already.
+  Index budget = available_bytes() + roomy.host_bytes;
+  if (options.max_memory > 0) budget = std::min(budget, options.max_memory);
+  if (!planner.fit(budget)) {
     const Index needed = planner.plan().total_bytes();
     throw MemoryError(fmt::format("{} determinants need at least {} ({} bytes) per rank, but {} are available; {}",
                                   basis.size(), readable(needed), needed, readable(budget),

@@ -104,7 +104,7 @@ class Step {
       double residual = 0;
 #pragma unroll
       for (int j = 0; j < max_size; ++j) residual += state_.ritz_vector[j] * (images[j] - theta * basis[j]);
-      const double correction = preconditioned(residual, work_.diagonal[i], theta);
+      const double correction = preconditioned(residual, work_.diagonal[i], theta, work_.energy_unit);
       element(work_.basis, size, i) = correction;
       add_dots(basis, correction, sums);
       sums[residual_square] += residual * residual;

@@ -13,13 +13,13 @@ namespace {
 
 class GpuRunAhead final : public RunAhead {
  public:
-  GpuRunAhead(Device& device, double* basis, double* images, int capacity)
+  GpuRunAhead(Device& device, double* basis, double* images, int capacity, double energy_unit)
       : device_(device),
         context_(*device.gpu()),
         state_(device, 1),
         reports_(device.pinned_memory(), capacity + 1),
         partial_sums_(device, resident::partial_sums_size(context_)),
-        work_{basis, images, nullptr, 0, capacity, state_.data(), reports_.data(), partial_sums_.data()} {
+        work_{basis, images, nullptr, 0, capacity, state_.data(), reports_.data(), partial_sums_.data(), energy_unit} {
     zero(device, reports_.data(), reports_.size());
     device.synchronize();
   }
@@ -68,7 +68,8 @@ class GpuRunAhead final : public RunAhead {
   /// Whether the device's residual is that of the host's vector: to a few digits, or to many if it may end the solve.
   [[nodiscard]] bool has_found(const Eigen::VectorXd& y) const {
     const auto found = Eigen::VectorXd::Map(reports_.data()[size_].ritz_vector.data(), size_);
-    return std::min((found - y).norm(), (found + y).norm()) <= (residual_ > stop_residual_ ? 1e-3 : 1e-6) * residual_;
+    const double error = work_.energy_unit * std::min((found - y).norm(), (found + y).norm());
+    return error <= (residual_ > stop_residual_ ? 1e-3 : 1e-6) * residual_;
   }
 
   void change_accuracy(Accuracy accuracy) {
@@ -141,9 +142,10 @@ class GpuRunAhead final : public RunAhead {
 
 }  // namespace
 
-std::unique_ptr<RunAhead> make_run_ahead(Device& device, double* basis, double* images, int capacity) {
+std::unique_ptr<RunAhead> make_run_ahead(Device& device, double* basis, double* images, int capacity,
+                                         double energy_unit) {
   if (capacity > resident::max_size || device.gpu()->properties().cooperativeLaunch == 0) return nullptr;
-  return std::make_unique<GpuRunAhead>(device, basis, images, capacity);
+  return std::make_unique<GpuRunAhead>(device, basis, images, capacity, energy_unit);
 }
 
 }  // namespace sbd

@@ -14,15 +14,14 @@
 namespace sbd {
 namespace {
 
-/// A dense diagonalization costs size^3, so this keeps it a small part of the solve.
 Index screen_size(const Problem& problem, const Sector& sector) {
-  constexpr Index shortcut_dimension = 128;
-  const Options& options = problem.options;
-  const Index dimension = problem.subspace.dimension(sector);
-  const auto affordable = static_cast<Index>(2 * std::pow(dimension, 0.25));
-  const Index size = std::clamp<Index>(affordable, 48, 400) + Index{12} * (options.roots - 1);
-  if (!options.dense_shortcut) return std::min({size, std::max<Index>(dimension / 4, options.roots), dimension});
-  return dimension <= std::max(size, shortcut_dimension) ? dimension : size;
+  return sbd::screen_size(problem.options, problem.subspace.dimension(sector));
+}
+
+/// The seed of one root's random numbers.
+std::uint32_t stream_of(const Options& options, int root) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+  return static_cast<std::uint32_t>(options.seed * golden_ratio >> 32U) + root;
 }
 
 /// Calls work(i) for every i below `count` on the host's threads, and throws what any call threw.
@@ -44,8 +43,8 @@ void on_threads(Index count, Work work) {
 SmallestElements lowest_diagonal(const Problem& problem, const Sector& sector, Index count) {
   Device& device = problem.team.device();
   if (problem.penalty) {
-    const auto penalized = penalized_hamiltonian(device, problem.subspace, sector, *problem.penalty);
-    return {device, penalized->diagonal(), penalized->size(), count};
+    const PenalizedHamiltonian penalized(problem.team, problem.subspace, sector, *problem.penalty);
+    return {device, penalized.diagonal(), penalized.size(), count};
   }
   const Buffer<double> diagonal = problem.subspace.diagonal(sector);
   return {device, diagonal.data(), diagonal.size(), count};
@@ -143,15 +142,23 @@ Spectrum spectrum_of(const Problem& problem, const Screen& screen) {
 
 }  // namespace
 
+// A dense diagonalization costs size^3, so this keeps it a small part of the solve.
+Index screen_size(const Options& options, Index dimension) {
+  constexpr Index shortcut_dimension = 128;
+  const auto affordable = static_cast<Index>(2 * std::pow(dimension, 0.25));
+  const Index size = std::clamp<Index>(affordable, 48, 400) + Index{12} * (options.roots - 1);
+  if (!options.dense_shortcut) return std::min({size, std::max<Index>(dimension / 4, options.roots), dimension});
+  return dimension <= std::max(size, shortcut_dimension) ? dimension : size;
+}
+
 void Screen::write_start(const Problem& problem, const Operator& hamiltonian, int root, int block,
                          double* vector) const {
-  // The error that the screen may make in a gap, in Hartree. It grows with the correlation that the screen itself
-  // shows.
+  // The error that the screen may make in a gap. It grows with the correlation that the screen itself shows.
   const double lowest_diagonal = spectrum.vectors.row(0).cwiseAbs2().dot(spectrum.values);
-  const double closeness = std::max(0.05, (lowest_diagonal - spectrum.values[0]) / 2);
+  const double closeness = std::max(0.05 * problem.energy_unit, (lowest_diagonal - spectrum.values[0]) / 2);
   const Index size = spectrum.values.size();
   Eigen::VectorXd mixture = Eigen::VectorXd::Zero(size);
-  std::mt19937 random(root);
+  std::mt19937 random(stream_of(problem.options, root));
   for (Index state = block; state < size && !complete; ++state) {
     const double gap = spectrum.values[state] - spectrum.values[block - 1];
     const double sign = random() % 2 == 0 ? 1 : -1;
@@ -166,15 +173,16 @@ void Screen::write_start(const Problem& problem, const Operator& hamiltonian, in
 
   // A hidden state that lies `gap` lower holds the residual above overlap * gap until it is found. Where that is below
   // the tolerance even for a large gap, noise would only spoil the start vector's zeros.
-  constexpr double large_gap = 0.1;
+  const double large_gap = 0.1 * problem.energy_unit;
   Device& device = problem.team.device();
   const std::shared_ptr<const Layout> layout = problem.subspace.layout(sector);
   const double overlap = noise_overlap(problem.subspace.dimension(sector));
-  if (complete || overlap * large_gap < problem.options.tolerance) {
+  if (complete || overlap * large_gap < problem.plan.tolerance) {
     zero(device, vector, layout->size());
   } else {
-    layout->randomize(device, root, vector);
-    damp(device, layout->size(), hamiltonian.diagonal(), spectrum.values[0], std::numbers::sqrt3 * overlap, vector);
+    layout->randomize(device, stream_of(problem.options, root), vector);
+    damp(device, layout->size(), hamiltonian.diagonal(), spectrum.values[0], problem.energy_unit,
+         std::numbers::sqrt3 * overlap, vector);
   }
   layout->add(device, determinants, {amplitudes.data(), determinants.size()}, vector);
 }
@@ -190,7 +198,7 @@ std::vector<Screen> screen_sectors(const Problem& problem, const std::vector<Sec
     screens[i] = {sectors[i],
                   lowest_determinants(std::move(candidates[i]), size),
                   {},
-                  size == problem.subspace.dimension(sectors[i])};
+                  size == problem.subspace.dimension(sectors[i]) && !problem.has_locked(sectors[i])};
     if (std::ssize(screens[i].determinants) < size) throw_overflow();  // They lie above the padding.
     screens[i].spectrum = spectrum_of(problem, screens[i]);
   });

@@ -26,10 +26,11 @@ Index key(int step, int first, int second) { return (Index{step} << 32) | (Index
 
 }  // namespace
 
-SearchSpace::SearchSpace(const Team& team, Index most_length, int capacity, bool replay)
+SearchSpace::SearchSpace(const Team& team, Index most_length, int capacity, bool replay, double energy_unit)
     : team_(team),
       device_(team.device()),
       replay_(replay),
+      energy_unit_(energy_unit),
       basis_(device_, capacity * most_length),
       images_(device_, capacity * most_length),
       host_mail_(device_.pinned_memory(), Mail::size(capacity)),
@@ -38,7 +39,7 @@ SearchSpace::SearchSpace(const Team& team, Index most_length, int capacity, bool
       projection_(capacity, capacity),
       noise_(capacity) {
   if constexpr (build::use_cuda) {
-    if (replay) run_ahead_ = make_run_ahead(device_, basis_.data(), images_.data(), capacity);
+    if (replay) run_ahead_ = make_run_ahead(device_, basis_.data(), images_.data(), capacity, energy_unit);
   }
 }
 
@@ -121,7 +122,7 @@ Residual SearchSpace::prepare_correction(const Eigen::VectorXd& y, double theta,
       const Phase phase("residual");
       pass_on(device_, host.ritz(size_), size_ + 3, mail.ritz(size_));
       precondition_residual(device_, {basis_.data(), length_, size_}, images_.data(), hamiltonian_->diagonal(),
-                            mail.ritz(size_), vector(filled()), mail.sums);
+                            energy_unit_, mail.ritz(size_), vector(filled()), mail.sums);
     }
     const Phase phase("orthogonalize");
     queue_weights();
@@ -154,9 +155,7 @@ void SearchSpace::multiply(int j, Accuracy accuracy, const Vectors& partners, co
 
 void SearchSpace::record_product(int j, Accuracy accuracy, const double* dots, int count) {
   for (int i = 0; i < count; ++i) projection_(i, j) = projection_(j, i) = team_.copy_weight() * dots[i];
-
-  // The off-diagonal part of a molecule's Hamiltonian has a norm of the order of one Hartree.
-  noise_[j] = accuracy == Accuracy::fp64 ? 0 : device_.single_precision_error();
+  noise_[j] = accuracy == Accuracy::fp64 ? 0 : single_precision_error();
   products_ += 1;
   counters_.multiply_adds += hamiltonian_->multiply_adds();
   counters_.sent_bytes += hamiltonian_->sent_bytes(accuracy);

@@ -9,73 +9,86 @@ namespace {
 /// With s = <S^2>, a determinant has <(S^2 - target)^2> = (s - target)^2 plus one for each way to exchange two
 /// unpaired spins, of which there are at most s^2. Half of that serves for preconditioning.
 struct PenalizeDiagonal {
-  SpinPenalty penalty;
+  double target;
+  double strength;
+  bool squared;
   const double* energies;
   const double* spins;
   double* out;
 
   SBD_HOST_DEVICE void operator()(Index i) const {
-    const double excess = spins[i] - penalty.target;
-    const double value = penalty.squared ? excess * excess + spins[i] * spins[i] / 2 : excess;
-    out[i] = energies[i] == padding_diagonal ? padding_diagonal : energies[i] + penalty.strength * value;
+    const double excess = spins[i] - target;
+    const double value = squared ? excess * excess + spins[i] * spins[i] / 2 : excess;
+    out[i] = energies[i] == padding_diagonal ? padding_diagonal : energies[i] + strength * value;
   }
-};
-
-class PenalizedHamiltonian final : public Operator {
- public:
-  PenalizedHamiltonian(Device& device, Subspace& subspace, const Sector& sector, const SpinPenalty& penalty)
-      : device_(device),
-        penalty_(penalty),
-        hamiltonian_(subspace.hamiltonian(sector)),
-        spin_square_(subspace.spin_square(sector)),
-        diagonal_(device, size()),
-        once_(device, size()),
-        twice_(device, penalty.squared ? size() : 0) {
-    for_each(device, size(),
-             PenalizeDiagonal{penalty, hamiltonian_->diagonal(), spin_square_->diagonal(), diagonal_.data()});
-  }
-
-  [[nodiscard]] Index size() const override { return hamiltonian_->size(); }
-  [[nodiscard]] const double* diagonal() const override { return diagonal_.data(); }
-
-  void apply(const double* x, double* y, Accuracy accuracy) override {
-    hamiltonian_->apply(x, y, accuracy);
-    const double* term = apply_excess(x, once_.data());
-    if (penalty_.squared) term = apply_excess(term, twice_.data());
-    scale_and_add(device_, size(), penalty_.strength, term, 1, y);
-  }
-
-  [[nodiscard]] double multiply_adds() const override {
-    return hamiltonian_->multiply_adds() + spin_products() * spin_square_->multiply_adds();
-  }
-  [[nodiscard]] Index sent_bytes(Accuracy accuracy) const override {
-    return hamiltonian_->sent_bytes(accuracy) + spin_products() * spin_square_->sent_bytes(Accuracy::fp64);
-  }
-
- private:
-  [[nodiscard]] int spin_products() const { return penalty_.squared ? 2 : 1; }
-
-  /// y = (S^2 - target) x.
-  const double* apply_excess(const double* x, double* y) {
-    spin_square_->apply(x, y, Accuracy::fp64);
-    scale_and_add(device_, size(), -penalty_.target, x, 1, y);
-    return y;
-  }
-
-  Device& device_;
-  SpinPenalty penalty_;
-  std::unique_ptr<Operator> hamiltonian_;
-  std::unique_ptr<Operator> spin_square_;
-  Buffer<double> diagonal_;
-  Buffer<double> once_;
-  Buffer<double> twice_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> penalized_hamiltonian(Device& device, Subspace& subspace, const Sector& sector,
-                                                const SpinPenalty& penalty) {
-  return std::make_unique<PenalizedHamiltonian>(device, subspace, sector, penalty);
+PenalizedHamiltonian::PenalizedHamiltonian(const Team& team, Subspace& subspace, const Sector& sector,
+                                           SpinPenalty penalty)
+    : team_(team),
+      device_(team.device()),
+      penalty_(std::move(penalty)),
+      hamiltonian_(subspace.hamiltonian(sector)),
+      spin_square_(subspace.spin_square(sector)),
+      diagonal_(device_, size()),
+      once_(device_, size()),
+      twice_(device_, penalty_.squared ? size() : 0),
+      overlap_(device_, 1) {
+  for_each(device_, size(),
+           PenalizeDiagonal{penalty_.target, penalty_.strength, penalty_.squared, hamiltonian_->diagonal(),
+                            spin_square_->diagonal(), diagonal_.data()});
+  std::erase_if(penalty_.locked, [&](const Eigenpair& pair) { return pair.sector != sector; });
+  if (!penalty_.locked.empty()) unlocked_ = {device_, size()};
+}
+
+// y = Q A Q x + sum_j value_j v_j (v_j . x), where Q projects the locked vectors v_j out.
+void PenalizedHamiltonian::apply(const double* x, double* y, Accuracy accuracy) {
+  if (penalty_.locked.empty()) return apply_unlocked(x, y, accuracy);
+  copy(device_, x, size(), unlocked_.data());
+  for (const Eigenpair& pair : penalty_.locked) add_projection(-1, pair, x, unlocked_.data());
+  apply_unlocked(unlocked_.data(), y, accuracy);
+  for (const Eigenpair& pair : penalty_.locked) {
+    add_projection(-1, pair, y, y);
+    add_projection(pair.value, pair, x, y);
+  }
+}
+
+void PenalizedHamiltonian::apply_unlocked(const double* x, double* y, Accuracy accuracy) {
+  hamiltonian_->apply(x, y, accuracy);
+  const double* term = apply_excess(x, once_.data());
+  if (penalty_.squared) term = apply_excess(term, twice_.data());
+  scale_and_add(device_, size(), penalty_.strength, term, 1, y);
+}
+
+// y = (S^2 - target) x.
+const double* PenalizedHamiltonian::apply_excess(const double* x, double* y) {
+  spin_square_->apply(x, y, Accuracy::fp64);
+  scale_and_add(device_, size(), -penalty_.target, x, 1, y);
+  return y;
+}
+
+// y += factor v (v . x).
+void PenalizedHamiltonian::add_projection(double factor, const Eigenpair& pair, const double* x, double* y) {
+  device_.dots({pair.vector->data(), size(), 1}, x, overlap_.data());
+  team_.sum(overlap_.data(), 1);
+  add_weighted(device_, size(), factor * team_.copy_weight(), overlap_.data(), pair.vector->data(), y);
+}
+
+SpinContent PenalizedHamiltonian::measure(const double* x) {
+  const double* excess = apply_excess(x, once_.data());
+  const double mean = team_.dot(x, excess, size());
+  const double square = team_.dot(excess, excess, size());
+  return {penalty_.target + mean, square - mean * mean, penalty_.strength * (penalty_.squared ? square : mean)};
+}
+
+double PenalizedHamiltonian::multiply_adds() const {
+  return hamiltonian_->multiply_adds() + spin_products() * spin_square_->multiply_adds();
+}
+
+Index PenalizedHamiltonian::sent_bytes(Accuracy accuracy) const {
+  return hamiltonian_->sent_bytes(accuracy) + spin_products() * spin_square_->sent_bytes(Accuracy::fp64);
 }
 
 }  // namespace sbd

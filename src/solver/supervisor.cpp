@@ -7,7 +7,7 @@
 namespace sbd {
 
 void Supervisor::report(const Problem& problem, const Sector& sector, const std::vector<Eigenpair>& best,
-                        Index products) {
+                        Index products, std::optional<Iteration::Probe> probe) {
   if (!options_.callbacks.on_iteration) return;
   std::vector<double> energies;
   double residual = 0;
@@ -15,7 +15,9 @@ void Supervisor::report(const Problem& problem, const Sector& sector, const std:
     energies.push_back(pair.value + problem.integrals.constant());
     residual = std::max(residual, pair.residual);
   }
-  options_.callbacks.on_iteration({iterations_++, earlier_products + products, sector.name(), energies, residual});
+  if (probe) probe->energy += problem.integrals.constant();
+  options_.callbacks.on_iteration(
+      {iterations_++, earlier_products + products, sector.name(), energies, residual, probe});
 }
 
 std::optional<Stop> Supervisor::objection(Index products) {
@@ -38,8 +40,8 @@ std::optional<Stop> Supervisor::objection(Index products) {
 void Supervisor::checkpoint(const Problem& problem, const std::vector<Eigenpair>& best) {
   const Phase phase("checkpoint");
   std::vector<State> states;
-  states.reserve(best.size());
-  for (const Eigenpair& pair : best) states.push_back(bare_state(problem, pair));
+  for (const Eigenpair& pair : choose_saved ? choose_saved(best) : best) states.push_back(bare_state(problem, pair));
+  std::ranges::stable_sort(states, {}, &State::energy);
   options_.callbacks.on_checkpoint(states);
   last_checkpoint_ = clock_.seconds();
   checkpoint_is_due_ = false;

@@ -48,6 +48,11 @@ class Basis {
   /// The determinants of a basis that is not a product.
   [[nodiscard]] std::span<const Determinant> list() const { return data_->list; }
 
+  /// The memory that it takes.
+  [[nodiscard]] Index bytes() const {
+    return static_cast<Index>(alpha().words().size_bytes() + beta().words().size_bytes() + list().size_bytes());
+  }
+
   /// Position of a pair of strings, if the basis has it.
   [[nodiscard]] std::optional<Index> find(Determinant determinant) const;
 

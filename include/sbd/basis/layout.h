@@ -18,8 +18,10 @@ struct StringWeights {
 };
 
 /// A number in [-1, 1) that depends only on its arguments, and so not on the ranks or the back end.
-SBD_HOST_DEVICE constexpr double random_amplitude(Determinant determinant, int seed) {
-  return 2 * scrambled((seed * max_strings + determinant.alpha) * max_strings + determinant.beta) - 1;
+SBD_HOST_DEVICE constexpr double random_amplitude(Determinant determinant, std::uint32_t seed) {
+  constexpr std::uint64_t stride =
+      0xd1342543de82ef95U;  // Odd and irregular, so that seeds share no stretch of counters.
+  return 2 * scrambled(seed * stride + determinant.alpha * max_strings + determinant.beta) - 1;
 }
 
 /// What the elements of this rank's part of a sector's vector mean.
@@ -45,7 +47,7 @@ class Layout {
   virtual void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const = 0;
 
   /// Overwrites the vector with random_amplitude().
-  virtual void randomize(Device& device, int seed, double* vector) const = 0;
+  virtual void randomize(Device& device, std::uint32_t seed, double* vector) const = 0;
 
   /// Over this rank's part.
   [[nodiscard]] virtual StringWeights string_weights(Device& device, const double* vector) const = 0;

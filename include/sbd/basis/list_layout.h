@@ -35,7 +35,7 @@ class ListLayout final : public Layout {
   void add(Device& device, std::span<const Determinant> determinants, std::span<const double> amplitudes,
            double* vector) const override;
   void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const override;
-  void randomize(Device& device, int seed, double* vector) const override;
+  void randomize(Device& device, std::uint32_t seed, double* vector) const override;
   [[nodiscard]] StringWeights string_weights(Device& device, const double* vector) const override;
 
  private:

@@ -23,10 +23,11 @@ class Wavefunction {
   /// All amplitudes. For a product basis, they are an alpha by beta matrix with the beta index fastest.
   [[nodiscard]] std::vector<double> read_all() const;
 
-  /// Calls visit(first, amplitudes) for consecutive slabs of bounded size.
+  static constexpr Index slab_size = Index{1} << 21;
+
+  /// Calls visit(first, amplitudes) for consecutive slabs of at most that size.
   template <class Visitor>
   void for_each_slab(Visitor&& visit) const {
-    constexpr Index slab_size = Index{1} << 21;
     std::vector<double> slab;
     for (Index first = 0; first < basis_.size(); first += slab_size) {
       slab.resize(std::min(slab_size, basis_.size() - first));

@@ -26,6 +26,10 @@ class Integrals {
  public:
   explicit Integrals(int orbitals, Orbitals kind = Orbitals::restricted);
 
+  /// The memory that integrals of so many orbitals take, however many of them are zero.
+  [[nodiscard]] static Index bytes(int orbitals, Orbitals kind);
+  [[nodiscard]] Index bytes() const { return bytes(orbitals_, kind_); }
+
   [[nodiscard]] int orbitals() const { return orbitals_; }
   [[nodiscard]] bool restricted() const { return kind_ == Orbitals::restricted; }
   [[nodiscard]] double constant() const { return constant_; }

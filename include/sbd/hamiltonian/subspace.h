@@ -50,6 +50,7 @@ struct Footprint {
   Index table_bytes = 0;
   Index traffic_bytes = 0;
   double multiply_adds = 0;
+  Index host_bytes = 0;  ///< Of what stays on the host with any back end.
 };
 
 /// The choices that shape a subspace.

@@ -30,6 +30,9 @@ class Fcidump {
   [[nodiscard]] const Header& header() const;
   [[nodiscard]] Integrals integrals() const;
 
+  /// The memory of this and of its integrals() together.
+  [[nodiscard]] Index peak_bytes() const;
+
  private:
   struct Data;
   std::shared_ptr<const Data> data_;

@@ -33,7 +33,7 @@ struct BasisRequest {
   SampleOptions sample_options;
 
   bool full_ci = false;
-  bool lowest_determinant = false;  ///< The one that fills the first orbitals, as a start for growth.
+  bool lowest_determinant = false;  ///< The one that fills the first orbitals, to tell growth the electrons.
 
   std::optional<Electrons> electrons;  ///< --nelec; replaces the header's NELEC and MS2.
 };
@@ -51,7 +51,9 @@ struct Problem {
   Basis basis;
 };
 
-/// Reads an FCIDUMP and selects the basis. All input is checked before the integrals are allocated.
-Problem read_problem(const std::filesystem::path& fcidump, const BasisRequest& request, Remarks& remarks);
+/// Reads an FCIDUMP and selects the basis. All input is checked before the integrals are allocated. Throws MemoryError
+/// if reading them takes more than `max_memory` bytes, unless that is 0.
+Problem read_problem(const std::filesystem::path& fcidump, const BasisRequest& request, Remarks& remarks,
+                     Index max_memory = 0);
 
 }  // namespace sbd::io

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "sbd/solver/eigenpair.h"
+#include "sbd/solver/problem.h"
 
 namespace sbd {
 
-/// <S^2>, for restricted integrals. Collective.
-double measure_spin_square(const Problem& problem, const Eigenpair& pair);
-
-/// The state with all that the options ask to know of it. Collective.
-State measure(const Problem& problem, const Eigenpair& pair);
+/// The state with its occupations and S^2, and with its density matrices if those are wanted. Collective.
+State measure(const Problem& problem, const Eigenpair& pair, bool density_matrices);
 
 }  // namespace sbd

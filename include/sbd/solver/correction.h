@@ -17,8 +17,8 @@ struct Residual {
 ///
 /// The preconditioner is positive definite. So t always has a part outside the basis, since r.t > 0 and r is orthogonal
 /// to it; and unlike an inverse iteration, it cannot favour the nearest state over the lowest.
-SBD_HOST_DEVICE inline double preconditioned(double residual, double diagonal, double theta) {
-  constexpr double floor = 0.02;  // Hartree.
+SBD_HOST_DEVICE inline double preconditioned(double residual, double diagonal, double theta, double energy_unit) {
+  const double floor = 0.02 * energy_unit;
   const double gap = std::abs(diagonal - theta);
   return residual / (gap > floor ? gap : floor);
 }
@@ -40,10 +40,11 @@ struct GramSchmidt {
 
 /// With ritz = (y, theta) and r = images y - theta basis y, writes the correction t, and adds r.r and r.t to `sums`.
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
-                           const double* ritz, double* correction, double* sums);
+                           double energy_unit, const double* ritz, double* correction, double* sums);
 
-/// Multiplies a vector by `factor`, and by less where the diagonal is over a Hartree above `energy`.
-void damp(Device& device, Index length, const double* diagonal, double energy, double factor, double* vector);
+/// Multiplies a vector by `factor`, and by less where the diagonal is over a unit above `energy`.
+void damp(Device& device, Index length, const double* diagonal, double energy, double energy_unit, double factor,
+          double* vector);
 
 /// Given sums = (two sums of a residual, V^T t, t.t) / copy_weight, writes the weights of V and t that make
 /// t - V V^T t a unit vector. It passes `sums` on to `pinned_sums`, in pinned memory.

@@ -12,6 +12,7 @@ namespace sbd {
 /// A restart keeps two vectors per root, and a few spare ones.
 inline constexpr int max_spare_vectors = 8;
 inline constexpr int max_block = (max_recombined - max_spare_vectors) / 2;
+static_assert(max_block >= 2 * max_roots + 2, "a search follows each root, a hint for each, and two guards");
 
 /// Block Davidson with GD+k restarts, for one sector of a search over several.
 ///

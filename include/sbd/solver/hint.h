@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "sbd/solver/problem.h"
@@ -16,6 +17,15 @@ class Hint {
 
   /// Adds the projection on a sector to `vector`, which is zero, and returns its share of the hint's squared norm.
   double project(const Sector& sector, double* vector) const;
+
+  /// That share for each of the subspace's sectors. `scratch` has room for a vector of any.
+  [[nodiscard]] std::vector<double> shares(double* scratch) const;
+
+  /// The first sector with the largest share, unless all are zero.
+  [[nodiscard]] std::optional<Sector> heaviest_sector(double* scratch) const;
+
+  /// A smaller share is left out. It could lower the energy by no more than this fraction of a gap.
+  static constexpr double least_share = 1e-6;
 
  private:
   /// Calls visit(determinants of the problem's basis, amplitudes) slab by slab. Missing strings have the index -1.

@@ -30,6 +30,13 @@ struct Iteration {
   std::string_view sector;
   std::span<const double> energies;  ///< The lowest values known so far over all sectors, ascending.
   double residual;                   ///< The largest among them.
+
+  /// A root that lies above those, and is refined to see whether it falls below them.
+  struct Probe {
+    double energy;
+    double residual;
+  };
+  std::optional<Probe> probe{};  ///< Set if the step served only this, and left `energies` as they were.
 };
 
 /// Hooks into a running solve, all optional. They are called on every rank, from the thread that called solve().
@@ -48,7 +55,7 @@ struct Callbacks {
 };
 
 struct Options {
-  double tolerance = 1e-6;  ///< On the norm of each residual.
+  double tolerance = 1e-6;  ///< On the norm of each residual. It tightens for a small H: see Plan::tolerance.
   int roots = 1;
   std::optional<double> spin_square;  ///< Seek states with this S(S+1).
   bool density_matrices = false;
@@ -67,13 +74,14 @@ struct Options {
   bool symmetry = true;        ///< Use point-group and spin-flip symmetry.
   bool dense_shortcut = true;  ///< Diagonalize small sectors whole.
   int search_space = 0;        ///< Most Davidson vectors; 0 leaves it to the memory plan.
-  Index max_memory = 0;        ///< Bytes per rank; 0 is what the device has free.
+  Index max_memory = 0;        ///< Bytes per rank, of the device and the host together; 0 is what is free.
   Grid grid;
   bool timings = false;  ///< Fill Result::timings. On a GPU this waits for the device around every phase.
 
   Callbacks callbacks;
 
   bool shared_memory = true;  ///< CPU ranks that are all on one node share their panels instead of sending them.
+  std::uint64_t seed = 0;     ///< Of the random part of the search's start vectors.
 };
 
 }  // namespace sbd

@@ -43,6 +43,7 @@ struct Workspace {
   State* state;
   Report* reports;  ///< By the size of the space.
   double* partial_sums;
+  double energy_unit;
 };
 
 Index partial_sums_size(const gpu::Context& context);

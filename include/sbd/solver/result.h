@@ -30,8 +30,10 @@ struct Plan {
   Index table_bytes = 0;
   Index traffic_bytes = 0;   ///< Sent per FP64 product.
   double multiply_adds = 0;  ///< Per product, estimated from a sample of the strings.
+  Index host_bytes = 0;      ///< The integrals, the basis and the screens, which stay on the host with any back end.
+  double tolerance = 0;      ///< That of the options, or less if the elements of H are far smaller than a molecule's.
 
-  [[nodiscard]] Index total_bytes() const { return vector_bytes + panel_bytes + table_bytes; }
+  [[nodiscard]] Index total_bytes() const { return vector_bytes + panel_bytes + table_bytes + host_bytes; }
 };
 
 /// Per-spin arrays are indexed by Spin: alpha first.
@@ -47,7 +49,8 @@ struct State {
   std::shared_ptr<const Wavefunction> amplitudes;  ///< Normalized. They stay on the device until they are read.
 };
 
-enum class Stop : std::uint8_t { converged, stalled, product_limit, time_limit, requested };
+/// `memory_limit` ends a growing list, whose last states have converged.
+enum class Stop : std::uint8_t { converged, stalled, product_limit, time_limit, requested, memory_limit };
 
 /// A phase's time over the ranks. Nested phases have names such as "solve/product/same spin".
 struct Timing {

@@ -44,6 +44,7 @@ class RunAhead {
 };
 
 /// For a GPU, in a build with CUDA. The buffers hold `capacity` vectors each. Null if those are too many.
-std::unique_ptr<RunAhead> make_run_ahead(Device& device, double* basis, double* images, int capacity);
+std::unique_ptr<RunAhead> make_run_ahead(Device& device, double* basis, double* images, int capacity,
+                                         double energy_unit);
 
 }  // namespace sbd

@@ -13,7 +13,7 @@ struct Screen {
   Sector sector;
   std::vector<Determinant> determinants;
   Spectrum spectrum;
-  bool complete = false;  ///< They are the whole sector.
+  bool complete = false;  ///< They are the whole sector, so the spectrum is exact.
 
   /// Overwrites `vector` with the start for one of the lowest `block` roots.
   ///
@@ -22,6 +22,9 @@ struct Screen {
   /// ones, and a little of every determinant.
   void write_start(const Problem& problem, const Operator& hamiltonian, int root, int block, double* vector) const;
 };
+
+/// The basis functions in the screen of a sector of that dimension.
+Index screen_size(const Options& options, Index dimension);
 
 /// The typical overlap of a start vector's noise with a low state.
 inline double noise_overlap(Index dimension) { return 0.2 / std::sqrt(dimension); }

@@ -15,7 +15,7 @@ namespace sbd {
 class SearchSpace {
  public:
   /// With `replay`, the device replays steps that recur, and runs ahead where it can.
-  SearchSpace(const Team& team, Index most_length, int capacity, bool replay);
+  SearchSpace(const Team& team, Index most_length, int capacity, bool replay, double energy_unit);
 
   /// Empties the space, for a new operator.
   void reset(Operator& hamiltonian);
@@ -32,7 +32,10 @@ class SearchSpace {
   /// The expected norm of the error in W y, which products in single precision have left.
   [[nodiscard]] double noise(const Eigen::VectorXd& y) const { return noise_.head(size_).cwiseProduct(y).norm(); }
 
-  [[nodiscard]] double single_precision_error() const { return device_.single_precision_error(); }
+  [[nodiscard]] double energy_unit() const { return energy_unit_; }
+
+  /// Of one product. The off-diagonal part of a Hamiltonian has a norm of about one unit.
+  [[nodiscard]] double single_precision_error() const { return energy_unit_ * device_.single_precision_error(); }
 
   /// The free vector after the pending ones, set to zero. append() orthonormalizes it and makes it pending, unless it
   /// depends on the others. The first must not be zero.
@@ -74,6 +77,7 @@ class SearchSpace {
   const Team& team_;
   Device& device_;
   bool replay_;
+  double energy_unit_;
   std::unique_ptr<Replayer> replayer_;
   Operator* hamiltonian_ = nullptr;
   Index length_ = 0;

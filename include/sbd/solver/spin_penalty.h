@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "sbd/hamiltonian/subspace.h"
+#include "sbd/solver/eigenpair.h"
 
 namespace sbd {
 
@@ -12,12 +14,43 @@ struct SpinPenalty {
   double strength;
   bool squared;
 
+  /// States that a weaker penalty has settled. They stay eigenpairs, and all others are orthogonal to them.
+  std::vector<Eigenpair> locked{};
+
   /// The vectors that a penalized operator needs beyond those of H.
-  static constexpr int extra_vectors = 4;
+  static constexpr int extra_vectors = 5;
 };
 
 /// H + penalty, on one sector.
-std::unique_ptr<Operator> penalized_hamiltonian(Device& device, Subspace& subspace, const Sector& sector,
-                                                const SpinPenalty& penalty);
+class PenalizedHamiltonian final : public Operator {
+ public:
+  PenalizedHamiltonian(const Team& team, Subspace& subspace, const Sector& sector, SpinPenalty penalty);
+
+  [[nodiscard]] Index size() const override { return hamiltonian_->size(); }
+  [[nodiscard]] const double* diagonal() const override { return diagonal_.data(); }
+  void apply(const double* x, double* y, Accuracy accuracy) override;
+  [[nodiscard]] double multiply_adds() const override;
+  [[nodiscard]] Index sent_bytes(Accuracy accuracy) const override;
+
+  /// Of a normalized vector. Collective.
+  SpinContent measure(const double* x);
+
+ private:
+  [[nodiscard]] int spin_products() const { return penalty_.squared ? 2 : 1; }
+  const double* apply_excess(const double* x, double* y);
+  void apply_unlocked(const double* x, double* y, Accuracy accuracy);
+  void add_projection(double factor, const Eigenpair& pair, const double* x, double* y);
+
+  const Team& team_;
+  Device& device_;
+  SpinPenalty penalty_;  // With the locked states of this sector.
+  std::unique_ptr<Operator> hamiltonian_;
+  std::unique_ptr<Operator> spin_square_;
+  Buffer<double> diagonal_;
+  Buffer<double> once_;
+  Buffer<double> twice_;
+  Buffer<double> unlocked_;
+  Buffer<double> overlap_;
+};
 
 }  // namespace sbd

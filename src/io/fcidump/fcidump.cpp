@@ -24,6 +24,8 @@ Fcidump::Fcidump(const std::filesystem::path& path, Remarks& remarks,
 
 const Header& Fcidump::header() const { return data_->header; }
 
+Index Fcidump::peak_bytes() const { return data_->table.peak_bytes(); }
+
 Integrals Fcidump::integrals() const {
   try {
     return data_->table.integrals();

@@ -14,10 +14,12 @@ namespace {
 constexpr std::string_view four_fold =
     "integrals with only 4-fold symmetry, as over complex orbitals, are not supported; write them over real orbitals";
 
-/// Whether two values are more than rounded copies of each other, with 6 decimals or more.
-bool differ(double left, double right) {
+/// Whether two values are more than rounded copies of each other, with 6 decimals or more. A file whose `largest`
+/// integral is tiny must have more.
+bool differ_beside(double largest, double left, double right) {
   constexpr double rounding_tolerance = 2e-6;
-  return std::abs(left - right) > rounding_tolerance * std::max(1.0, std::abs(left));
+  const double unit = std::min(1.0, 100 * largest);
+  return std::abs(left - right) > rounding_tolerance * std::max(unit, std::abs(left));
 }
 
 /// Whether the two pairs are listed in opposite directions. 4-fold symmetry relates only images that agree in this.
@@ -27,10 +29,13 @@ constexpr bool is_crossed(unsigned image) { return ((image ^ image >> 1) & 1) !=
 /// Some programs write SYMLZ for real orbitals too, but their integrals do not conserve it.
 void check_angular_momentum(Place file, const Listing& listing, std::span<const int> symlz) {
   if (std::ranges::all_of(symlz, [](int m) { return m == 0; })) return;
+  double largest = 0;
+  listing.for_each(
+      [&](const Entry& entry) { largest = std::max(largest, entry.is_constant() ? 0 : std::abs(entry.value)); });
   bool conserved = true;
   Index transfer_line = 0;
   listing.for_each([&](const Entry& entry) {
-    if (!entry.is_two_electron() || !differ(entry.value, 0)) return;
+    if (!entry.is_two_electron() || !differ_beside(largest, entry.value, 0)) return;
     const auto m = [&](int k) -> Index { return entry.index[k] <= std::ssize(symlz) ? symlz[entry.index[k] - 1] : 0; };
     conserved = conserved && m(0) - m(1) + m(2) - m(3) == 0;
     if (transfer_line == 0 && m(0) != m(1)) transfer_line = entry.line;
@@ -63,6 +68,7 @@ IntegralTable::IntegralTable(Place file, Listing listing, const Layout& layout, 
     if (entry.is_constant()) {
       block = std::min(block + 1, Layout::block_count);
     } else {
+      largest_ = std::max(largest_, std::abs(entry.value));
       add(entry, block);
     }
   });
@@ -157,9 +163,22 @@ void IntegralTable::merge_repeats(Place file, Row& row, bool off_diagonal, Evide
   row.erase(kept, row.end());
 }
 
+bool IntegralTable::differ(double left, double right) const { return differ_beside(largest_, left, right); }
+
+Orbitals IntegralTable::kind() const {
+  return layout_.kind == Layout::Kind::restricted ? Orbitals::restricted : Orbitals::unrestricted;
+}
+
+Index IntegralTable::peak_bytes() const {
+  Index bytes = Integrals::bytes(layout_.orbitals, kind());
+  for (const std::vector<Row>& rows : two_electron_) {
+    for (const Row& row : rows) bytes += static_cast<Index>(sizeof(Row) + row.capacity() * sizeof(Cell));
+  }
+  return bytes;
+}
+
 Integrals IntegralTable::integrals() const {
-  Integrals integrals(layout_.orbitals,
-                      layout_.kind == Layout::Kind::restricted ? Orbitals::restricted : Orbitals::unrestricted);
+  Integrals integrals(layout_.orbitals, kind());
   integrals.set_constant(layout_.constant);
   for (const Spin spin : {Spin::alpha, Spin::beta}) {
     for (const Cell& cell : one_electron_[static_cast<std::size_t>(spin)]) {

@@ -15,6 +15,7 @@ class IntegralTable {
   IntegralTable(Place file, Listing listing, const Layout& layout, std::span<const int> symlz, Remarks& remarks);
 
   [[nodiscard]] Integrals integrals() const;
+  [[nodiscard]] Index peak_bytes() const;
 
  private:
   /// One line of the file. Its row and column are the orbital pairs of its integral.
@@ -31,7 +32,11 @@ class IntegralTable {
   void merge_repeats(Place file, Row& row, bool off_diagonal, Evidence& evidence) const;
   [[nodiscard]] bool is_off_diagonal(std::size_t pair) const { return pairs_[pair][0] != pairs_[pair][1]; }
 
+  [[nodiscard]] Orbitals kind() const;
+  [[nodiscard]] bool differ(double left, double right) const;
+
   Layout layout_;
+  double largest_ = 0;                     ///< In size, among the integrals.
   std::vector<std::array<int, 2>> pairs_;  ///< The inverse of pair_index().
   std::array<Row, 2> one_electron_;
   std::array<std::vector<Row>, 3> two_electron_;
