@@ -21,7 +21,6 @@ set(portable_sources
 add_library(sbd STATIC
   ${portable_sources}
   ${PROJECT_BINARY_DIR}/src/build_flags.cpp
-  api/grow.cpp
   api/sbd.cpp
   api/session.cpp
   basis/basis.cpp
@@ -56,11 +55,19 @@ add_library(sbd STATIC
   linalg/team.cpp
   observables/carryover.cpp
   observables/energy_terms.cpp
-  observables/heat_bath.cpp
   observables/measure.cpp
   parallel/communicator.cpp
   parallel/grid.cpp
   parallel/shared_memory.cpp
+  selection/children.cpp
+  selection/grow.cpp
+  selection/heat_bath.cpp
+  selection/lists.cpp
+  selection/low_determinants.cpp
+  selection/missing_energy.cpp
+  selection/scout.cpp
+  selection/selector.cpp
+  selection/spin_partners.cpp
   solver/davidson.cpp
   solver/dense_eigen.cpp
   solver/eigenpair.cpp
@@ -79,6 +86,7 @@ target_include_directories(sbd PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
 )
+target_include_directories(sbd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(sbd SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
 target_link_libraries(sbd PRIVATE
   OpenMP::OpenMP_CXX ${OpenBLAS_LIBRARIES} $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:fmt::fmt-header-only>

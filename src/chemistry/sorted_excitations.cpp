@@ -3,50 +3,91 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sbd/chemistry/energy_scale.h"
+
 namespace sbd {
 
-SortedExcitations::SortedExcitations(const Integrals& integrals, double least, const StringPair& reference)
-    : integrals_(view_of(integrals)), orbitals_(integrals.orbitals()), restricted_(integrals.restricted()) {
-  for (const SpinPair spins : {SpinPair::alpha_alpha, SpinPair::beta_beta, SpinPair::alpha_beta}) {
-    if (spins != SpinPair::beta_beta || !restricted_) doubles_[static_cast<int>(spins)] = sort_doubles(spins, least);
+namespace {
+
+/// Restricted beta pairs use the alpha ones.
+std::vector<SpinPair> distinct_spin_pairs(const Integrals& integrals) {
+  if (integrals.restricted()) return {SpinPair::alpha_alpha, SpinPair::alpha_beta};
+  return {SpinPair::alpha_alpha, SpinPair::beta_beta, SpinPair::alpha_beta};
+}
+
+}  // namespace
+
+SortedExcitations::SortedExcitations(const Integrals& integrals, double least)
+    : integrals_(view_of(integrals)),
+      orbitals_(integrals.orbitals()),
+      restricted_(integrals.restricted()),
+      rounding_(1e-10 * energy_unit(integrals)) {
+  for (const SpinPair spins : distinct_spin_pairs(integrals)) {
+    doubles_[static_cast<int>(spins)] = sort_doubles(integrals, spins, least);
   }
+}
+
+void SortedExcitations::refer_to(const StringPair& reference) {
+  std::array<int, 2> electrons{};
+  for (int side = 0; side < 2; ++side) for_each_occupied(reference[side], [&](int /*p*/) { ++electrons[side]; });
+  if (electrons == electrons_) return;
   for (int side = 0; side < 2; ++side) {
     reference_[side].assign(reference[side].units, reference[side].units + reference[side].size());
-    for (int q = 0; q < orbitals_; ++q) {
-      for (int p = 0; p < orbitals_; ++p)
-        singles_[side].push_back(bound_single(static_cast<Spin>(side), p, q, reference));
+    singles_[side].resize(Index{orbitals_} * orbitals_);
+    for (int pair = 0; pair < orbitals_ * orbitals_; ++pair) {
+      singles_[side][pair] = bound_single(static_cast<Spin>(side), pair % orbitals_, pair / orbitals_, reference);
+    }
+  }
+  electrons_ = electrons;
+}
+
+// Electrons move from q to p and from s to r. Within one spin, q > s and p > r.
+template <class Visit>
+void SortedExcitations::for_each_filling(const Integrals& integrals, SpinPair spins, int vacated, double least,
+                                         Visit visit) {
+  const IntegralsView view = view_of(integrals);
+  const bool opposite = spins == SpinPair::alpha_beta;
+  const SameSpinIntegrals& same = spins == SpinPair::beta_beta ? view.beta : view.alpha;
+  const int q = vacated / integrals.orbitals();
+  const int s = vacated % integrals.orbitals();
+  if (!opposite && q <= s) return;
+  for (int p = 0; p < integrals.orbitals(); ++p) {
+    for (int r = 0; r < (opposite ? integrals.orbitals() : p); ++r) {
+      if (p == q || r == s || (!opposite && (p == s || r == q))) continue;
+      const double size =
+          std::abs(opposite ? view.opposite_spin(pair_index(p, q), pair_index(r, s)) : same.antisymmetric(p, q, r, s));
+      if (size > least) visit(Filling{size, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(r)});
     }
   }
 }
 
-// Electrons move from q to p and from s to r. Within one spin, q > s and p > r.
-SortedExcitations::Fillings SortedExcitations::sort_doubles(SpinPair spins, double least) const {
-  const bool opposite = spins == SpinPair::alpha_beta;
-  const SameSpinIntegrals& same = spins == SpinPair::beta_beta ? integrals_.beta : integrals_.alpha;
-  Fillings fillings(Index{orbitals_} * orbitals_);
+SortedExcitations::Fillings SortedExcitations::sort_doubles(const Integrals& integrals, SpinPair spins, double least) {
+  Fillings fillings(Index{integrals.orbitals()} * integrals.orbitals());
 #pragma omp parallel for schedule(dynamic)
-  for (int vacated = 0; vacated < orbitals_ * orbitals_; ++vacated) {
-    const int q = vacated / orbitals_;
-    const int s = vacated % orbitals_;
-    if (!opposite && q <= s) continue;
-    for (int p = 0; p < orbitals_; ++p) {
-      for (int r = 0; r < (opposite ? orbitals_ : p); ++r) {
-        if (p == q || r == s || (!opposite && (p == s || r == q))) continue;
-        const double size = std::abs(opposite ? integrals_.opposite_spin(pair_index(p, q), pair_index(r, s))
-                                              : same.antisymmetric(p, q, r, s));
-        if (size > least)
-          fillings[vacated].push_back({size, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(r)});
-      }
-    }
+  for (int vacated = 0; vacated < std::ssize(fillings); ++vacated) {
+    for_each_filling(integrals, spins, vacated, least, [&](const Filling& next) { fillings[vacated].push_back(next); });
+    fillings[vacated].shrink_to_fit();
     std::ranges::sort(fillings[vacated], std::greater{}, &Filling::size);
   }
   return fillings;
 }
 
+Index SortedExcitations::bytes(const Integrals& integrals, double least) {
+  const int pairs = integrals.orbitals() * integrals.orbitals();
+  Index bytes = Index{sizeof(SingleBound)} * 2 * pairs;
+  for (const SpinPair spins : distinct_spin_pairs(integrals)) {
+#pragma omp parallel for schedule(dynamic) reduction(+ : bytes)
+    for (int vacated = 0; vacated < pairs; ++vacated) {
+      bytes += sizeof(Fillings::value_type);
+      for_each_filling(integrals, spins, vacated, least, [&](const Filling& next) { bytes += sizeof(next); });
+    }
+  }
+  return bytes;
+}
+
 // The element has a term for each occupied orbital r, so a move replaces one such term by another of the same spin.
 SortedExcitations::SingleBound SortedExcitations::bound_single(Spin spin, int p, int q,
                                                                const StringPair& reference) const {
-  constexpr double rounding = 1e-10;
   std::vector<double> same;
   std::vector<double> opposite;
   for (int r = 0; r < orbitals_; ++r) {
@@ -58,7 +99,7 @@ SortedExcitations::SingleBound SortedExcitations::bound_single(Spin spin, int p,
     return std::ranges::max(terms) - std::ranges::min(terms);
   };
   const auto side = static_cast<int>(spin);
-  return {std::abs(integrals_.single(spin, reference[side], p, q, reference[1 - side])) + rounding,
+  return {std::abs(integrals_.single(spin, reference[side], p, q, reference[1 - side])) + rounding_,
           std::max(spread(same), spread(opposite))};
 }
 

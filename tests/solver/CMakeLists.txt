@@ -3,6 +3,7 @@ add_executable(sbd_solver_tests
   energy_test.cpp
   engines_test.cpp
   graphs_test.cpp
+  growth_test.cpp
   harness.cpp
   heat_bath_test.cpp
   lowest_state_test.cpp

@@ -1,9 +1,8 @@
-// Heat-bath expansion against the reference's Hamiltonian over the full space, and lists that grow by it.
+// Heat-bath expansion against the reference's Hamiltonian over the full space.
 #include <cmath>
 #include <set>
 
-#include "sbd/basis/subset.h"
-#include "sbd/grow.h"
+#include "sbd/observables/heat_bath.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -45,8 +44,6 @@ std::vector<Index> positions_above(const Vector& values, double cutoff) {
   return positions;
 }
 
-Basis lowest_determinant(const Basis& basis) { return subset(basis, std::array{Index{0}}); }
-
 TEST_P(EveryBackend, RanksExpandAListAsBruteForceDoes) {
   const Basis full = full_basis(7, 3, 2);
   for (const Orbitals kind : {Orbitals::restricted, Orbitals::unrestricted}) {
@@ -84,48 +81,6 @@ TEST_P(EveryBackend, RanksFillAListWithTheMostImportantChildrenOfAllRoots) {
     for (const Index i : taken) EXPECT_GE(expected[i], descending[size - 1] - 1e-12);
     EXPECT_TRUE(std::ranges::includes(taken, positions_above(expected, descending[size - 1] + 1e-12)));
   }
-}
-
-TEST_P(EveryPath, RanksGrowOneDeterminantToFullCi) {
-  options.density_matrices = true;
-  options.roots = 2;
-  const Basis full = full_basis(6, 3, 2);
-  const Integrals integrals = random_integrals({.orbitals = 6, .character = Character::correlated});
-  Vector energies;
-  const auto record = [&](int /*round*/, const Result& round) { energies.push_back(round.energy()); };
-  const Result result =
-      grow(integrals, lowest_determinant(full), {.rule = {1e-12}, .on_round = record}, options, world());
-  ASSERT_EQ(result.states.at(0).amplitudes->basis().size(), full.size());
-  const Matrix matrix = hamiltonian(integrals, full);
-  const Vector exact = matrix.spectrum().values;
-  expect_solved(matrix, result, std::span(exact).first(2), options.tolerance);
-  ASSERT_TRUE(result.states[0].density_matrices.has_value());
-  expect_observables(integrals, full, result.states[0]);
-  EXPECT_GE(energies.size(), 3);
-  EXPECT_TRUE(std::ranges::is_sorted(energies, std::greater{}));
-}
-
-TEST_P(EveryBackend, GrowsWideDeterminantsLikeNarrowOnes) {
-  const std::array places = {64, 0, 32, 63, 31};
-  const Integrals integrals = random_integrals({.orbitals = 5});
-  const StringList strings = StringList::all(5, 2);
-  const Result result = grow(relabel(integrals, places, 65), lowest_determinant(Basis(relabel(strings, places, 65))),
-                             {.rule = {1e-12}}, options, world());
-  EXPECT_NEAR(result.energy(), hamiltonian(integrals, Basis(strings)).lowest_eigenvalue(), 1e-10);
-}
-
-TEST_P(EveryBackend, GrowthStopsAtItsLimits) {
-  const Integrals integrals = random_integrals({.orbitals = 8, .character = Character::correlated});
-  const Basis start = lowest_determinant(full_basis(8, 3, 3));
-  const Result capped = grow(integrals, start, {.rule = {1e-9}, .max_determinants = 500}, options, world());
-  const Basis& list = capped.states.at(0).amplitudes->basis();
-  EXPECT_EQ(list.size(), 500);
-  Problem(integrals, list).expect_solved_by(capped, options.tolerance);
-
-  EXPECT_THROW(grow(integrals, list, {.max_determinants = 499}, options, world()), InputError);
-  EXPECT_THROW(grow(integrals, start, {.rule = {-1}}, options, world()), InputError);
-  options.callbacks.should_stop = [] { return true; };
-  EXPECT_EQ(grow(integrals, start, {.rule = {1e-9}}, options, world()).stop, Stop::requested);
 }
 
 }  // namespace

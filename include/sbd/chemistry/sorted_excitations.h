@@ -22,9 +22,14 @@ class SortedExcitations {
   /// Gets the alpha words and then the beta words of an excited determinant D, and |H_DJ c_J|.
   using Visitor = std::function<void(const Word*, double)>;
 
-  /// Leaves out the doubles with elements of at most `least`. Bounds are tightest near the determinant `reference`.
-  /// The integrals must outlive this.
-  SortedExcitations(const Integrals& integrals, double least, const StringPair& reference);
+  /// Leaves out the doubles with elements of at most `least`. The integrals must outlive this.
+  SortedExcitations(const Integrals& integrals, double least);
+
+  /// Makes the bounds hold for determinants with the electrons of this one, unless they do. They are tightest near it.
+  void refer_to(const StringPair& reference);
+
+  /// The memory that it takes, or would take.
+  [[nodiscard]] static Index bytes(const Integrals& integrals, double least);
 
   /// Visits every single and double excitation D of the determinant J with |H_DJ| magnitude > cutoff.
   void for_each(const StringPair& parent, double magnitude, double cutoff, const Visitor& visit) const;
@@ -43,13 +48,17 @@ class SortedExcitations {
     double per_move = 0;
   };
 
-  [[nodiscard]] Fillings sort_doubles(SpinPair spins, double least) const;
+  template <class Visit>
+  static void for_each_filling(const Integrals& integrals, SpinPair spins, int vacated, double least, Visit visit);
+  [[nodiscard]] static Fillings sort_doubles(const Integrals& integrals, SpinPair spins, double least);
   [[nodiscard]] SingleBound bound_single(Spin spin, int p, int q, const StringPair& reference) const;
 
   IntegralsView integrals_;
   int orbitals_;
   bool restricted_;
+  double rounding_;
   std::array<std::vector<Word>, 2> reference_;
+  std::array<int, 2> electrons_{-1, -1};
   std::array<Fillings, 3> doubles_;                  // By SpinPair; restricted beta pairs use the alpha ones.
   std::array<std::vector<SingleBound>, 2> singles_;  // By Spin, then q * orbitals + p.
 };

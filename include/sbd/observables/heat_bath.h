@@ -16,8 +16,12 @@ class SortedExcitations;
 /// The parents are the determinants J with |c_J|^2 > truncation. Their children are the single and double excitations
 /// D with |H_DJ c_J| > cutoff.
 struct HeatBathRule {
-  double cutoff = 1e-4;
+  std::optional<double> cutoff{};
   double truncation = 0;
+
+  /// The cutoff, which by default is 1e-4, or less if the elements of H are far smaller than a molecule's.
+  /// Throws InputError if it or the truncation is negative.
+  [[nodiscard]] double cutoff_for(const Integrals& integrals) const;
 };
 
 /// The ranks that solved the states call each method together. They share the parents out, and all get the same list.
@@ -38,9 +42,10 @@ class HeatBath {
   [[nodiscard]] std::optional<Basis> select(std::span<const State> states, bool keep_all, Index most_children);
 
   const Integrals& integrals_;
-  HeatBathRule rule_;
+  double cutoff_;
+  double truncation_;
   std::shared_ptr<const Communicator> communicator_;
-  std::shared_ptr<const SortedExcitations> excitations_;  // Made on first use.
+  std::shared_ptr<SortedExcitations> excitations_;  // Made on first use.
 };
 
 }  // namespace sbd

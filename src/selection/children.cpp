@@ -1,24 +1,16 @@
-#include "sbd/observables/heat_bath.h"
+#include "selection/children.h"
 
-#include <fmt/core.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <cmath>
 #include <exception>
-#include <limits>
 #include <numeric>
 
-#include "sbd/chemistry/sorted_excitations.h"
-#include "sbd/core/error.h"
-#include "sbd/core/word_set.h"
+#include "selection/lists.h"
 
 namespace sbd {
 namespace {
-
-StringPair strings_of(const Basis& basis, Index position) {
-  const int words = words_for(basis.orbitals());
-  return {{{basis.alpha()[basis[position].alpha].data(), words}, {basis.beta()[basis[position].beta].data(), words}}};
-}
 
 /// The most important of the determinants that are offered. Of equal ones, the smaller key wins, so the order of the
 /// offers makes no difference.
@@ -28,6 +20,7 @@ class Children {
 
   /// No offer below this can win any more.
   [[nodiscard]] double bar() const { return bar_; }
+  [[nodiscard]] Index most() const { return most_; }
   [[nodiscard]] const WordSet& keys() const { return keys_; }
   [[nodiscard]] const std::vector<double>& importances() const { return importances_; }
 
@@ -41,6 +34,14 @@ class Children {
 
   void offer_all(std::span<const Word> keys, std::span<const double> importances) {
     for (std::size_t i = 0; i < importances.size(); ++i) offer(&keys[i * width_], importances[i]);
+  }
+
+  /// Leaves `other` empty, with the bar of this.
+  void take_from(Children& other) {
+    offer_all(other.keys_.words(), other.importances_);
+    const double bar = std::max(bar_, other.bar_);
+    other = {width_, most_};
+    other.bar_ = bar;
   }
 
   void prune() {
@@ -92,9 +93,10 @@ Parents find_parents(std::span<const State> states, double truncation, const Com
 }
 
 /// Calls work(i, own) for every i below `count`, with one `own` per thread, and offers all of those to `children`.
+/// Threads hand theirs over before these outgrow `children` together.
 template <class Work>
 void gather_from_threads(Index count, Children& children, Work work) {
-  const Children blank = children;
+  const Index share = std::max<Index>(children.most() / omp_get_max_threads(), 1024);
   std::exception_ptr failure;
   const auto attempt = [&](auto step) {
     try {
@@ -106,14 +108,21 @@ void gather_from_threads(Index count, Children& children, Work work) {
       return false;
     }
   };
+  const Children blank = children;
 #pragma omp parallel
   {
     Children own = blank;
     bool sound = true;
-#pragma omp for schedule(dynamic, 16) nowait
-    for (Index i = 0; i < count; ++i) sound = sound && attempt([&] { work(i, own); });
+    const auto hand_over = [&] {
 #pragma omp critical(heat_bath_merge)
-    if (sound) attempt([&] { children.offer_all(own.keys().words(), own.importances()); });
+      sound = sound && attempt([&] { children.take_from(own); });
+    };
+#pragma omp for schedule(dynamic, 16) nowait
+    for (Index i = 0; i < count; ++i) {
+      sound = sound && attempt([&] { work(i, own); });
+      if (own.keys().size() > share) hand_over();
+    }
+    hand_over();
   }
   if (failure) std::rethrow_exception(failure);
 }
@@ -133,80 +142,38 @@ void gather_from_ranks(Children& children, const Communicator& communicator) {
   }
 }
 
-Basis basis_of(int orbitals, std::initializer_list<const WordSet*> parts) {
-  const int words = words_for(orbitals);
-  std::vector<Word> alpha;
-  std::vector<Word> beta;
-  for (const WordSet* part : parts) {
-    for (auto key = part->words().begin(); key != part->words().end(); key += Index{2} * words) {
-      alpha.insert(alpha.end(), key, key + words);
-      beta.insert(beta.end(), key + words, key + Index{2} * words);
-    }
-  }
-  return Basis::from_determinants(orbitals, alpha, beta);
-}
-
 }  // namespace
 
-HeatBath::HeatBath(const Integrals& integrals, const HeatBathRule& rule,
-                   std::shared_ptr<const Communicator> communicator)
-    : integrals_(integrals), rule_(rule), communicator_(std::move(communicator)) {
-  if (!(rule.cutoff >= 0 && rule.truncation >= 0)) {
-    throw InputError(fmt::format("the heat-bath cutoff is {} and the truncation is {}; neither may be negative",
-                                 rule.cutoff, rule.truncation));
-  }
-}
-
-std::optional<Basis> HeatBath::expand(const State& state) {
-  return select({&state, 1}, false, std::numeric_limits<Index>::max());
-}
-
-Basis HeatBath::enlarge(std::span<const State> states, Index max_determinants) {
-  if (states.empty()) throw InputError("heat-bath expansion needs a state");
+std::optional<Basis> with_children(std::span<const State> states, const ChildRule& rule, SortedExcitations& excitations,
+                                   const Communicator& communicator) {
   const Basis& basis = states.front().amplitudes->basis();
-  if (basis.size() >= max_determinants) return basis;
-  return select(states, true, max_determinants - basis.size()).value();
-}
-
-std::optional<Basis> HeatBath::select(std::span<const State> states, bool keep_all, Index most_children) {
-  const Basis& basis = states.front().amplitudes->basis();
-  if (basis.orbitals() != integrals_.orbitals()) {
-    throw InputError(
-        fmt::format("the integrals have {} orbitals, but the state has {}", integrals_.orbitals(), basis.orbitals()));
-  }
-  const Parents parents = find_parents(states, rule_.truncation, *communicator_);
-  const int words = words_for(basis.orbitals());
-  WordSet kept(2 * words);
-  Children children(2 * words, most_children);
-  communicator_->run_together([&] {
-    if (!excitations_) {  // No amplitude exceeds 1 by more than rounding.
-      excitations_ =
-          std::make_shared<SortedExcitations>(integrals_, 0.999 * rule_.cutoff, strings_of(basis, parents.heaviest));
-    }
-    std::vector<Word> key(Index{2} * words);
+  const int orbitals = basis.orbitals();
+  const Parents parents = find_parents(states, rule.truncation, communicator);
+  WordSet kept(key_width(orbitals));
+  Children children(key_width(orbitals), rule.most_children);
+  communicator.run_together([&] {
+    excitations.refer_to(strings_of(key_of(basis, parents.heaviest).data(), orbitals));
     for (Index i = 0; i < basis.size(); ++i) {
-      if (!keep_all && !parents.is_parent[i]) continue;
-      const auto [alpha, beta] = strings_of(basis, i);
-      std::copy_n(beta.units, words, std::copy_n(alpha.units, words, key.begin()));
-      kept.insert(key.data());
+      if (rule.keeps_all || parents.is_parent[i]) kept.insert(key_of(basis, i).data());
     }
     gather_from_threads(std::ssize(parents.magnitudes), children, [&](Index k, Children& own) {
       if (parents.magnitudes[k] == 0) return;
-      excitations_->for_each(strings_of(basis, k * communicator_->size() + communicator_->rank()),
-                             parents.magnitudes[k], std::max(rule_.cutoff, std::nextafter(own.bar(), 0.0)),
-                             [&](const Word* child, double importance) {
-                               if (!kept.contains(child)) own.offer(child, importance);
-                             });
+      const Key parent = key_of(basis, k * communicator.size() + communicator.rank());
+      excitations.for_each(strings_of(parent.data(), orbitals), parents.magnitudes[k],
+                           std::max(rule.cutoff, std::nextafter(own.bar(), 0.0)),
+                           [&](const Word* child, double importance) {
+                             if (!kept.contains(child)) own.offer(child, importance);
+                           });
     });
   });
   if (kept.size() == 0) return std::nullopt;
-  if (communicator_->size() > 1) gather_from_ranks(children, *communicator_);
+  if (communicator.size() > 1) gather_from_ranks(children, communicator);
 
   std::optional<Basis> selected;
-  communicator_->run_together([&] {
+  communicator.run_together([&] {
     children.prune();
     const bool unchanged = kept.size() == basis.size() && children.keys().size() == 0 && !basis.is_product();
-    selected = unchanged ? basis : basis_of(basis.orbitals(), {&kept, &children.keys()});
+    selected = unchanged ? basis : list_of(orbitals, {&kept, &children.keys()});
   });
   return selected;
 }
