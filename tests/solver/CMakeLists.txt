@@ -11,9 +11,11 @@ add_executable(sbd_solver_tests
   observables_test.cpp
   ranks_test.cpp
   resources_test.cpp
+  restart_test.cpp
   states_test.cpp
   stopping_test.cpp
   symmetry_test.cpp
+  units_test.cpp
 )
 target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest OpenMP::OpenMP_CXX)
 sbd_compile_quickly(sbd_solver_tests)

@@ -1,6 +1,7 @@
 // Problems whose lowest state is easy to miss. Davidson's method never leaves the symmetry of its start.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "solver/harness.h"
 
@@ -83,6 +84,25 @@ TEST_P(EveryPath, FindsAStronglyCorrelatedStateBehindHighDeterminants) {
       expect_solved(matrix, solve(hidden.integrals, hidden.basis), {&hidden.energy, 1}, options.tolerance);
     }
   }
+}
+
+TEST_P(EveryBackend, NoSeedMissesTheHiddenStateByDefault) {
+  if (world()->size() > 1) GTEST_SKIP() << "the start vectors do not depend on the ranks";
+  const HiddenState hidden(4e-4);
+  std::set<Index> products;
+  for (const bool symmetry : {true, false}) {
+    int misses = 0;
+    Options defaults;
+    defaults.backend = options.backend;
+    defaults.symmetry = symmetry;
+    for (defaults.seed = 0; defaults.seed < 200; ++defaults.seed) {
+      const Result result = sbd::solve(hidden.integrals, hidden.basis, defaults);
+      misses += std::abs(result.energy() - hidden.energy) > 1e-8 ? 1 : 0;
+      products.insert(result.products);
+    }
+    EXPECT_EQ(misses, 0) << "symmetry " << symmetry;
+  }
+  EXPECT_GT(products.size(), 2) << "the seed makes no difference";
 }
 
 TEST_P(EveryPath, FindsTheLowestOfManyCloseSectors) {

@@ -24,6 +24,15 @@ TEST_P(EveryBackend, ThePlanCountsDensityMatrices) {
   EXPECT_LE(result.counters.peak_bytes, result.plan.total_bytes());
 }
 
+TEST_P(EveryBackend, TheLimitOnMemoryCountsTheIntegrals) {
+  const Integrals integrals(64);
+  const Basis basis = full_basis(64, 1, 0);
+  const Index bytes = Index{8} * 2080 * 2080;
+  EXPECT_GT(plan(integrals, basis, options, world()->size()).host_bytes, bytes);
+  options.max_memory = bytes;
+  EXPECT_THROW(static_cast<void>(solve(integrals, basis)), MemoryError);
+}
+
 TEST_P(EveryBackend, ShrinksToFitItsMemoryAndThenRefuses) {
   const Integrals integrals = random_integrals({.orbitals = 11});
   const Basis basis = full_basis(11, 4, 3);

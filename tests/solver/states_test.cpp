@@ -1,4 +1,5 @@
 // Several roots, and states of a chosen spin.
+#include <algorithm>
 #include <cmath>
 
 #include "solver/harness.h"
@@ -77,6 +78,46 @@ TEST_P(EveryPath, ASpinPenaltyIsNotPartOfTheEnergy) {
     EXPECT_NEAR(state.spin_square.value_or(-1), target, 0.1);
     expect_observables(integrals, basis, state);
   }
+}
+
+TEST_P(EveryBackend, ARootOfASpinTargetDoesNotDependOnThoseAboveIt) {
+  int strengthened = 0;
+  options.callbacks.on_note = [&](std::string_view note) { strengthened += note.starts_with("S^2 of root 0") ? 0 : 1; };
+  for (int seed = 1; seed <= 2; ++seed) {
+    const Integrals integrals = random_integrals({.orbitals = 7, .seed = seed, .irreps = 2});
+    const Basis basis(connected_strings(7, 3, 22, seed));
+    const Matrix matrix = hamiltonian(integrals, basis);
+    for (const double target : {0.0, 2.0}) {
+      SCOPED_TRACE(testing::Message() << "seed " << seed << ", target " << target);
+      options.spin_square = target;
+      options.roots = 4;
+      const Result most = solve(integrals, basis);
+      std::vector<Vector> earlier;
+      for (const State& state : most.states) {
+        const Vector amplitudes = state.amplitudes->read_all();
+        EXPECT_NEAR(state.energy, matrix.expectation(amplitudes), 1e-10);
+        for (const Vector& other : earlier) EXPECT_NEAR(dot(amplitudes, other), 0, 1e-8);
+        earlier.push_back(amplitudes);
+      }
+      for (options.roots = 1; options.roots < 4; options.roots += 2) {
+        for (const State& state : solve(integrals, basis).states) {
+          const auto is_same = [&](const State& other) { return std::abs(other.energy - state.energy) < 1e-6; };
+          EXPECT_TRUE(std::ranges::any_of(most.states, is_same)) << options.roots << " roots, " << state.energy;
+        }
+      }
+    }
+  }
+  EXPECT_GT(strengthened, 0) << "no higher root needed a stronger penalty than the first";
+}
+
+TEST_P(EveryBackend, AFarSpinIsReachedInAClosedBasis) {
+  Integrals integrals = random_integrals({.orbitals = 4});
+  integrals.set_one_electron(0, 0, -2000);  // A quintet must take an electron from this core.
+  const Basis basis = full_basis(4, 2, 2);
+  options.spin_square = 6;
+  const Result result = solve(integrals, basis);
+  EXPECT_TRUE(result.converged() && result.spin_target_met);
+  EXPECT_NEAR(result.energy(), hamiltonian(integrals, full_basis(4, 4, 0)).lowest_eigenvalue(), 1e-9);
 }
 
 TEST_P(EveryPath, SaysWhenTheSpinIsOutOfReach) {

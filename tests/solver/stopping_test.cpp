@@ -1,6 +1,7 @@
 // A solve that ends early says why, and returns a state whose energy and residual are true.
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "solver/harness.h"
 
@@ -57,43 +58,6 @@ TEST_P(EveryBackend, SaysWhenTheToleranceIsOutOfReach) {
   EXPECT_NEAR(result.energy(), hard_problem().energy, 1e-11);
 }
 
-TEST_P(EveryBackend, ACheckpointRestartsTheSolve) {
-  const Problem& problem = hard_problem();
-  Result saved;
-  options.checkpoint_seconds = 0;
-  options.max_products = 10;
-  options.callbacks.on_checkpoint = [&](const std::vector<State>& states) {
-    saved.states = states;
-    for (State& state : saved.states) state.amplitudes = make_wavefunction(problem.basis, state.amplitudes->read_all());
-  };
-  EXPECT_FALSE(solve(problem.integrals, problem.basis).converged());
-  ASSERT_EQ(saved.states.size(), 1);
-  expect_honest(problem.matrix, saved);
-
-  options.start = {saved.states[0].amplitudes};
-  options.max_products = 0;
-  options.callbacks = {};
-  problem.expect_solved_by(solve(problem.integrals, problem.basis), options.tolerance);
-}
-
-TEST_P(EveryBackend, AStoppedRestartKeepsItsStates) {
-  const Basis basis(scattered_strings(8, 3, 33, 2));
-  options.roots = 3;
-  for (int seed = 1; seed <= 3; ++seed) {
-    SCOPED_TRACE(seed);
-    const Integrals integrals =
-        random_integrals({.orbitals = 8, .seed = seed, .character = Character::correlated, .irreps = 4});
-    options.start.clear();
-    options.max_products = 0;
-    const Result first = solve(integrals, basis);
-    for (const State& state : first.states) options.start.push_back(state.amplitudes);
-    options.max_products = 1;
-    const Result stopped = solve(integrals, basis);
-    ASSERT_EQ(stopped.states.size(), 3);
-    for (int root = 0; root < 3; ++root) EXPECT_NEAR(stopped.states[root].energy, first.states[root].energy, 1e-10);
-  }
-}
-
 TEST_P(EveryBackend, ReportsItsProgress) {
   int plans = 0;
   int phases = 0;
@@ -116,6 +80,25 @@ TEST_P(EveryBackend, ReportsItsProgress) {
   EXPECT_NEAR(energy, result.energy(), 1e-9);
   EXPECT_FALSE(result.timings.empty());
   for (const Timing& timing : result.timings) EXPECT_LE(timing.min_seconds, timing.max_seconds) << timing.name;
+}
+
+TEST_P(EveryPath, StepsThatBringNoNewsNameTheRootThatTheyProbe) {
+  const Integrals integrals = random_integrals({.orbitals = 8, .character = Character::correlated, .irreps = 4});
+  int probes = 0;
+  int repeats = 0;
+  double last_residual = -1;
+  options.callbacks.on_iteration = [&](const Iteration& iteration) {
+    if (iteration.probe) {
+      ++probes;
+      EXPECT_GE(iteration.probe->energy, iteration.energies.back());
+    } else if (std::exchange(last_residual, iteration.residual) <= options.tolerance &&
+               iteration.residual <= options.tolerance) {
+      ++repeats;
+    }
+  };
+  EXPECT_TRUE(solve(integrals, full_basis(8, 3, 3)).converged());
+  EXPECT_GE(probes, 6);
+  EXPECT_EQ(repeats, 0);
 }
 
 TEST_P(EveryBackend, SurvivesAnExceptionFromACallback) {

@@ -139,6 +139,13 @@ Integrals hubbard_ring(int sites, double repulsion) {
   return integrals;
 }
 
+Integrals scaled(Integrals integrals, double factor) {
+  for (const std::span<double> array : integrals.storage()) {
+    for (double& value : array) value *= factor;
+  }
+  return integrals;
+}
+
 StringList connected_strings(int orbitals, int electrons, int count, int seed) {
   Random random(seed);
   return collect_strings(orbitals, count, [&](const std::vector<String>& earlier) {

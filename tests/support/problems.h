@@ -33,6 +33,9 @@ int irrep_of(const StringList& strings, Index position, int irreps);
 /// Hopping -1 around a ring. Its symmetries permute the orbitals, and make levels degenerate.
 Integrals hubbard_ring(int sites, double repulsion);
 
+/// The same Hamiltonian in another unit.
+Integrals scaled(Integrals integrals, double factor);
+
 /// Strings grown from the lowest one by random single excitations, so that H connects them.
 StringList connected_strings(int orbitals, int electrons, int count, int seed);
 
