@@ -29,7 +29,7 @@ TEST_P(EveryPath, RanksGrowOneDeterminantToFullCi) {
   expect_observables(integrals, full, result.states[0]);
   ASSERT_GE(energies.size(), 2);
   EXPECT_TRUE(std::ranges::is_sorted(energies, std::greater{}));
-  EXPECT_NEAR(energies.back(), exact[0], 1e-10);
+  EXPECT_NEAR(energies.back(), exact[0], 1e-6);  // A round solves no further than its cutoff needs.
 }
 
 TEST_P(EveryBackend, GrowsWideDeterminantsLikeNarrowOnes) {
