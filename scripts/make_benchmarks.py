@@ -1,21 +1,24 @@
 #!/usr/bin/env python3
-"""Writes inputs of unusual shapes, and their cases.tsv for fastsbd-bench, with PySCF. No molecule has a point group."""
+"""Writes the benchmark set of docs/performance.md with PySCF: a folder of inputs, and cases.tsv for fastsbd-bench."""
 
 import argparse
 import heapq
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pyscf import mp
+from pyscf import fci, mp
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "examples"))
 from make_examples import Valence
 
 Strings = list[int]
 
-# Angstrom. Each geometry is bent out of its mirror plane.
+# Angstrom. Each of these geometries is bent out of its mirror plane, so that it has no point group.
 ACETALDEHYDE = """C 0.000 0.000 0.000; C 1.503 0.000 0.000; O 2.190 0.995 0.030; H 1.950 -1.015 -0.060;
     H -0.385 1.005 0.200; H -0.380 -0.690 0.765; H -0.370 -0.335 -0.975"""
 METHANOL = """C 0.000 0.000 0.000; O 1.420 0.000 0.000; H 1.730 0.870 0.260;
@@ -24,8 +27,35 @@ HYDROXYMETHYL = """C 0.000 0.000 0.000; O 1.365 0.000 0.000; H 1.680 0.905 0.070
     H -0.430 -0.965 0.230; H -0.530 0.920 0.210"""
 
 
-def methanol_valence() -> Valence:
-    return Valence(METHANOL, "6-31g*", 2, (7, 7), spin=0)
+def hydrogen_chain(atoms: int) -> Valence:
+    """Stretched to 1.8 Angstrom, where no determinant dominates and other spin states lie close."""
+    geometry = "; ".join(f"H 0 0 {1.8 * k}" for k in range(atoms))
+    return Valence(geometry, "sto-3g", 0, (atoms // 2, atoms // 2), spin=0)
+
+
+MOLECULES: dict[str, Callable[[], Valence]] = {
+    "acetaldehyde": lambda: Valence(ACETALDEHYDE, "cc-pvdz", 3, (9, 9), spin=0),
+    "h10": lambda: hydrogen_chain(10),
+    "h14": lambda: hydrogen_chain(14),
+    "hydroxyl": lambda: Valence("O 0 0 0; H 0 0 0.9697", "6-31g", 1, (4, 3), spin=1),
+    "hydroxymethyl": lambda: Valence(HYDROXYMETHYL, "6-31g*", 2, (7, 6), spin=1),
+    "methanol": lambda: Valence(METHANOL, "6-31g*", 2, (7, 7), spin=0),
+    "nitrogen": lambda: Valence("N 0 0 0; N 0 0 1.0977", "cc-pvdz", 2, (5, 5), spin=0),
+}
+
+
+@cache
+def valence(name: str) -> Valence:
+    return MOLECULES[name]()
+
+
+def full_ci_energy(molecule: Valence) -> float:
+    solver = fci.direct_spin1.FCI(molecule.mean_field.mol)
+    integrals = (molecule.h1, molecule.eri, molecule.orbitals, molecule.electrons)
+    energy, _ = solver.kernel(*integrals, ecore=molecule.constant, tol=1e-12, max_cycle=500, max_space=30)
+    if not solver.converged:
+        sys.exit("PySCF's full CI did not converge, so there is no reference energy")
+    return float(energy)
 
 
 def string_of(orbitals: NDArray[np.intp]) -> int:
@@ -87,60 +117,99 @@ class StringSource:
         return sorted(strings)
 
 
-class Table:
-    """A folder of inputs and the rows of its cases.tsv."""
+@cache
+def string_source(molecule: str, spin: int) -> StringSource:
+    return StringSource(valence(molecule), spin)
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
-        self.rows = ["case\tfcidump\talpha\tbeta\tdeterminants"]
-        self.sizes: dict[str, int] = {}
 
-    def add_molecule(self, name: str, molecule: Valence) -> None:
-        molecule.write_fcidump(self.folder / f"{name}.fcidump", smallest=1e-7, number_format=" %.8f")
+# Chooses strings, given the name of a molecule and a spin.
+Selection = Callable[[str, int], Strings]
 
-    def add_strings(self, name: str, orbitals: int, strings: Strings) -> None:
-        (self.folder / f"{name}.txt").write_text("".join(f"{string:0{orbitals}b}\n" for string in sorted(strings)))
-        self.sizes[name] = len(strings)
 
-    def add_case(self, name: str, alpha: str, beta: str | None = None) -> None:
-        """The name begins with the molecule's."""
-        size = self.sizes[alpha] * self.sizes[beta or alpha]
-        self.rows.append("\t".join([name, name.split("-")[0], alpha, beta or "-", str(size)]))
-        (self.folder / "cases.tsv").write_text("\n".join(self.rows) + "\n")
+def every_string(molecule: str, spin: int) -> Strings:
+    active = valence(molecule)
+    return [int(string) for string in fci.cistring.make_strings(range(active.orbitals), active.electrons[spin])]
 
-    def add_equal_lists(self, name: str, orbitals: int, strings: Strings) -> None:
-        self.add_strings(name, orbitals, strings)
-        self.add_case(name, name)
+
+def heaviest(count: int) -> Selection:
+    return lambda molecule, spin: string_source(molecule, spin).ranked(count)
+
+
+@dataclass(frozen=True)
+class Case:
+    """The name begins with the molecule's. Without `beta`, both spins have the same strings."""
+
+    name: str
+    alpha: Selection
+    beta: Selection | None = None
+    reference: Callable[[Valence], float] | None = None
+
+    @property
+    def molecule(self) -> str:
+        return self.name.split("-")[0]
+
+
+# By their number of determinants, so that --until makes, or runs, the small ones.
+CASES = (
+    Case("hydroxyl-full", every_string, every_string, reference=full_ci_energy),
+    Case("h10-full", every_string, reference=full_ci_energy),
+    Case("methanol-300", heaviest(300)),
+    Case("nitrogen-1000", heaviest(1000)),
+    Case("methanol-2000", heaviest(2000)),
+    Case("acetaldehyde-3000", heaviest(3000)),
+    Case("h14-full", every_string),
+    Case("hydroxymethyl", heaviest(5000), heaviest(3000)),
+    Case("methanol-noise", lambda molecule, spin: string_source(molecule, spin).noisy(4000)),
+    Case("acetaldehyde-hubs", lambda molecule, spin: string_source(molecule, spin).with_hubs(4000, hubs=3, spokes=300)),
+    Case("methanol-5000", heaviest(5000)),
+    Case("nitrogen-10000", heaviest(10000)),
+    Case("methanol-tall", heaviest(100000), heaviest(1000)),
+    Case("methanol-wide", heaviest(1000), heaviest(100000)),
+    Case("nitrogen-30000", heaviest(30000)),
+)
+
+
+def write_integrals(folder: Path, molecule: str, exact: bool = False) -> None:
+    """Eight decimals keep a file small, but would move its energy away from a reference."""
+    path = folder / f"{molecule}.fcidump"
+    if exact:
+        valence(molecule).write_fcidump(path, smallest=1e-12)
+    else:
+        valence(molecule).write_fcidump(path, smallest=1e-7, number_format=" %.8f")
+
+
+def write_strings(path: Path, orbitals: int, strings: Strings) -> None:
+    path.write_text("".join(f"{string:0{orbitals}b}\n" for string in sorted(strings)))
+
+
+def write_case(folder: Path, case: Case) -> str:
+    """Writes the lists of strings, and returns the row of cases.tsv."""
+    molecule = valence(case.molecule)
+    lists = {f"{case.name}-alpha": case.alpha, f"{case.name}-beta": case.beta} if case.beta else {case.name: case.alpha}
+    sizes = []
+    for spin, (name, selection) in enumerate(lists.items()):
+        strings = selection(case.molecule, spin)
+        write_strings(folder / f"{name}.txt", molecule.orbitals, strings)
+        sizes.append(len(strings))
+    alpha, beta = lists if case.beta else (case.name, "-")
+    energy = f"{case.reference(molecule):.10f}" if case.reference else "-"
+    return "\t".join([case.name, case.molecule, alpha, beta, str(sizes[0] * sizes[-1]), energy])
 
 
 def main() -> None:
+    names = [case.name for case in CASES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where to write, about 70 MB")
-    table = Table(parser.parse_args().folder)
+    parser.add_argument("folder", type=Path, help="where to write")
+    parser.add_argument("--until", choices=names, default=names[-1], metavar="CASE", help="the last of: %(choices)s")
+    arguments = parser.parse_args()
+    folder, cases = arguments.folder, CASES[: names.index(arguments.until) + 1]
 
-    large = Valence(ACETALDEHYDE, "cc-pvdz", 3, (9, 9), spin=0)
-    table.add_molecule("acetaldehyde", large)
-    source = StringSource(large, 0)
-    table.add_equal_lists("acetaldehyde-3000", large.orbitals, source.ranked(3000))
-    table.add_equal_lists("acetaldehyde-hubs", large.orbitals, source.with_hubs(4000, hubs=3, spokes=300))
-
-    radical = Valence(HYDROXYMETHYL, "6-31g*", 2, (7, 6), spin=1)
-    table.add_molecule("hydroxymethyl", radical)
-    table.add_strings("hydroxymethyl-alpha", radical.orbitals, StringSource(radical, 0).ranked(5000))
-    table.add_strings("hydroxymethyl-beta", radical.orbitals, StringSource(radical, 1).ranked(3000))
-    table.add_case("hydroxymethyl", "hydroxymethyl-alpha", "hydroxymethyl-beta")
-
-    methanol = methanol_valence()
-    table.add_molecule("methanol", methanol)
-    source = StringSource(methanol, 0)
-    table.add_equal_lists("methanol-noise", methanol.orbitals, source.noisy(4000))
-    for count in (2000, 5000):  # A product's work differs about tenfold.
-        table.add_equal_lists(f"methanol-{count}", methanol.orbitals, source.ranked(count))
-    for count in (1000, 100000):
-        table.add_strings(f"methanol-{count}", methanol.orbitals, source.ranked(count))
-    table.add_case("methanol-tall", "methanol-100000", "methanol-1000")
-    table.add_case("methanol-wide", "methanol-1000", "methanol-100000")
+    folder.mkdir(parents=True, exist_ok=True)
+    for molecule in dict.fromkeys(case.molecule for case in cases):
+        print(f"Integrals of {molecule}", file=sys.stderr)
+        write_integrals(folder, molecule, exact=any(case.reference for case in CASES if case.molecule == molecule))
+    rows = ["case\tfcidump\talpha\tbeta\tdeterminants\tenergy", *(write_case(folder, case) for case in cases)]
+    (folder / "cases.tsv").write_text("\n".join(rows) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,15 @@
 #!/usr/bin/env python3
-"""Prints the two tables of docs/distributed.md.
-
-`predict` turns the plans of `fastsbd --dry_run` into times on many GPUs, and needs no GPU.
-`check` compares such plans with the counters of real solves on a few CPU ranks.
-"""
+"""Prints the table of docs/distributed.md: times on many GPUs, from the plans of `fastsbd --dry_run`. Needs no GPU."""
 
 import argparse
 import json
-import shlex
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from make_benchmarks import Strings, StringSource, Table, methanol_valence
+from make_benchmarks import Strings, string_source, write_integrals, write_strings
 from markdown_table import print_table, rounded, scientific
 
 Json = dict[str, Any]
@@ -33,42 +27,14 @@ GPUS_PER_NODE = 8
 REDUCTIONS_PER_ITERATION = 4
 
 GPUS_BY_DETERMINANTS = {1e9: (1, 8, 64, 512), 1e10: (16, 64, 512), 1e11: (128, 256, 512)}
-CHECK_STRINGS = 2000
-CHECK_RUNS = (
-    (2, ""),
-    (4, ""),
-    (6, ""),
-    (8, ""),
-    (9, ""),
-    (16, ""),
-    (6, "--symmetry off"),
-    (4, "--bdet_comm_size 4"),
-    (4, "--adet_comm_size 2 --task_comm_size 2"),
-)
 
 
-class Problem:
-    """Methanol with equal lists of its heaviest strings."""
-
-    def __init__(self, program: Path, folder: Path) -> None:
-        self.program = program
-        self.table = Table(folder)
-        molecule = methanol_valence()
-        self.table.add_molecule("methanol", molecule)
-        self.source = StringSource(molecule, 0)
-
-    def choose_strings(self, count: int) -> Strings:
-        strings = self.source.ranked(count)
-        self.table.add_strings("strings", self.source.orbitals, strings)
-        return strings
-
-    def run(self, flags: str, launcher: str = "") -> Json:
-        folder = self.table.folder
-        files = ["--fcidump", folder / "methanol.fcidump", "--adetfile", folder / "strings.txt"]
-        command = [*shlex.split(launcher), self.program, *files, "--precision", "double", "--json", folder / "out.json"]
-        subprocess.run([*map(str, command), *flags.split()], check=True, stdout=subprocess.DEVNULL)
-        result: Json = json.loads((folder / "out.json").read_text())
-        return result
+def plan_for(program: Path, folder: Path, gpus: int, memory: str) -> Json:
+    files = "--fcidump methanol.fcidump --adetfile strings.txt --json plan.json"
+    flags = f"{files} --precision double --dry_run --backend gpu --plan_ranks {gpus}"
+    subprocess.run([program, *flags.split(), "--max_memory", memory], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    plan: Json = json.loads((folder / "plan.json").read_text())["plan"]
+    return plan
 
 
 def grid_text(plan: Json) -> str:
@@ -101,13 +67,17 @@ def transfer_seconds(plan: Json, gpus: int) -> float:
     return traffic / (NODE_RATE if gpus <= GPUS_PER_NODE else NETWORK_RATE) + collectives * LATENCY
 
 
-def predict(problem: Problem, memory: str) -> list[dict[str, str]]:
+def predict(program: Path, folder: Path, memory: str) -> list[dict[str, str]]:
+    """For methanol with equal lists of its heaviest strings."""
+    write_integrals(folder, "methanol")
+    source = string_source("methanol", 0)
     rows = []
     for determinants, gpu_counts in GPUS_BY_DETERMINANTS.items():
-        strings = problem.choose_strings(round(determinants**0.5))
+        strings = source.ranked(round(determinants**0.5))
+        write_strings(folder / "strings.txt", source.orbitals, strings)
         links = mean_links(strings)
         for gpus in gpu_counts:
-            plan = problem.run(f"--dry_run --backend gpu --max_memory {memory} --plan_ranks {gpus}")["plan"]
+            plan = plan_for(program, folder, gpus, memory)
             compute, transfer = compute_seconds(plan, len(strings), links, gpus), transfer_seconds(plan, gpus)
             rows.append(
                 {
@@ -127,47 +97,13 @@ def predict(problem: Problem, memory: str) -> list[dict[str, str]]:
     return rows
 
 
-def compared(planned: float, counted: list[float], unit: float) -> str:
-    return f"{rounded(planned / unit)} / {rounded(max(counted) / unit)}"
-
-
-def check(problem: Problem, launcher: str) -> list[dict[str, str]]:
-    problem.choose_strings(CHECK_STRINGS)
-    rows = []
-    for ranks, flags in CHECK_RUNS:
-        plan = problem.run(f"--backend cpu --dry_run --plan_ranks {ranks} {flags}")["plan"]
-        result = problem.run(f"--backend cpu --shared_memory off --tolerance 1e-2 {flags}", f"{launcher} -n {ranks}")
-        peak = result["counters"]["peak_bytes"]
-        sent, work = (
-            [total / result["products"] for total in result["counters"][name]]
-            for name in ("sent_bytes", "multiply_adds")
-        )
-        rows.append(
-            {
-                "Grid": grid_text(plan),
-                "Sectors": str(plan["sectors"]),
-                "Memory (MB)": compared(plan["total_bytes"], peak, 1e6),
-                "Sent (MB)": compared(plan["traffic_bytes"], sent, 1e6),
-                "Multiply-adds (1e9)": compared(plan["multiply_adds"], work, 1e9),
-                "Imbalance: memory, sent, work": ", ".join(f"{max(x) / fmean(x) - 1:.1%}" for x in (peak, sent, work)),
-            }
-        )
-    return rows
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("table", choices=["predict", "check"])
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=Path(__file__).resolve().parent.parent / "build/fastsbd")
     parser.add_argument("--memory", default="76GB", help="what one GPU may use [%(default)s, 95%% of 80 GB]")
-    parser.add_argument("--launcher", default="mpirun --oversubscribe", help="for the check [%(default)s]")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        problem = Problem(arguments.program.resolve(), Path(folder))
-        if arguments.table == "check":
-            print_table(check(problem, arguments.launcher))
-        else:
-            print_table(predict(problem, arguments.memory))
+        print_table(predict(arguments.program.resolve(), Path(folder), arguments.memory))
 
 
 if __name__ == "__main__":
