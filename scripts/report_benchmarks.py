@@ -25,7 +25,6 @@ class Case:
     products: float | None
     ours: float | None
     symmetry_off: float | None
-    goal: float | None
     baseline: float | None
     sbd: float | None
 
@@ -48,7 +47,7 @@ def read_cases(table: Path, default_run: Path, symmetry_off_run: Path) -> list[C
     for name, row in read_run(default_run).items():
         if name not in tabled:
             sys.exit(f"{table} has no case {name}")
-        cells = [tabled[name].get(f"{peer}_solve_s") or "-" for peer in ("goal", "baseline", "sbd")]
+        cells = [tabled[name].get(f"{peer}_solve_s") or "-" for peer in ("baseline", "sbd")]
         ours = [row.get(figure) for figure in ("product_ms", "products", "total_s")]
         ours.append(symmetry_off.get(name, {}).get("total_s"))
         cases.append(Case(name, row["determinants"], *ours, *(None if cell == "-" else float(cell) for cell in cells)))
@@ -56,14 +55,12 @@ def read_cases(table: Path, default_run: Path, symmetry_off_run: Path) -> list[C
 
 
 def table_row(case: Case) -> dict[str, str]:
-    missed = case.goal and case.ours and case.ours > case.goal
     return {
         "Case": case.name,
         "Determinants": scientific(case.determinants),
         "Product (ms)": rounded(case.product_ms),
         "Products": f"{case.products:.0f}" if case.products else "-",
         "Set-up + solve (s)": rounded(case.ours),
-        "Goal (s)": rounded(case.goal) + (" (missed)" if missed else ""),
         "Symmetry off (s)": rounded(case.symmetry_off),
         "Baseline (s)": rounded(case.baseline),
         "SBD (s)": rounded(case.sbd),
@@ -79,7 +76,6 @@ def draw(cases: list[Case], path: Path) -> None:
         "baseline": {"label": "Baseline", "marker": "^", "color": "#e69f00"},
         "symmetry_off": {"label": "FastSBD, symmetry off", "marker": "o", "color": "#0072b2", "fillstyle": "none"},
         "ours": {"label": "FastSBD", "marker": "o", "color": "#0072b2"},
-        "goal": {"label": "Goal", "marker": "_", "color": "black", "markersize": 13},
     }
     figure = Figure(figsize=(7.5, 4.8), layout="constrained")
     axes = figure.subplots()
@@ -97,7 +93,7 @@ def draw(cases: list[Case], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", type=Path, help="cases.tsv, with goal_solve_s, baseline_solve_s and sbd_solve_s")
+    parser.add_argument("table", type=Path, help="cases.tsv, which may have baseline_solve_s and sbd_solve_s")
     parser.add_argument("default", type=Path, help="the JSON of a run with default settings")
     parser.add_argument("symmetry_off", type=Path, help="the JSON of a run with --symmetry off")
     parser.add_argument("--plot", type=Path, default=Path(__file__).resolve().parent.parent / "docs/performance.svg")
