@@ -22,6 +22,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 
 include(cmake/Dependencies.cmake)
 include(cmake/BuildFlags.cmake)
+include(cmake/Sources.cmake)
 
 add_subdirectory(src)
 add_subdirectory(src/io)

@@ -1,10 +1,13 @@
 # The switches for performance studies. Each becomes a constexpr value in a header of its own, so that changing one
-# recompiles only the files that read it: SBD_USE_CUBLAS is sbd::build::use_cublas in <sbd/flags/use_cublas.h>.
+# recompiles only what reads it: SBD_USE_CUBLAS is sbd::build::use_cublas in "flags/use_cublas.h".
+
+# Where the library's private headers are, which its tests may read too.
+set(SBD_PRIVATE_INCLUDES ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/private)
 
 function(sbd_export_flag name type value help)
   string(REGEX REPLACE "^SBD_" "" constant ${name})
   string(TOLOWER ${constant} constant)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/flag.h.in ${PROJECT_BINARY_DIR}/include/sbd/flags/${constant}.h)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/flag.h.in ${PROJECT_BINARY_DIR}/private/flags/${constant}.h)
   set(SBD_FLAG_TABLE "${SBD_FLAG_TABLE}    Flag{\"${name}\", ${value}},\n" PARENT_SCOPE)
 endfunction()
 

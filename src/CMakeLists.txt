@@ -1,104 +1,137 @@
-# These hold kernels for both back ends (see linalg/kernels.h), so nvcc compiles them in a build with CUDA.
-set(portable_sources
-  basis/list_layout.cpp
-  basis/neighbours.cpp
-  basis/tile_layout.cpp
-  hamiltonian/diagonal.cpp
-  hamiltonian/direct.cpp
-  hamiltonian/fringe_densities.cpp
-  hamiltonian/fringe_terms.cpp
-  hamiltonian/list_subspace.cpp
-  hamiltonian/panel_exchange.cpp
-  hamiltonian/product_densities.cpp
-  hamiltonian/spin_exchange.cpp
-  hamiltonian/string_hamiltonian.cpp
-  linalg/smallest.cpp
-  linalg/vector_operations.cpp
-  solver/correction.cpp
-  solver/spin_penalty.cpp
+add_library(sbd STATIC ${PROJECT_BINARY_DIR}/src/build_flags.cpp core/phase.cpp)
+add_library(sbd::sbd ALIAS sbd)
+
+# The sources that include device/kernels.h hold kernels for both back ends, so nvcc compiles them if there is CUDA.
+add_library(sbd_kernels OBJECT)
+target_sources(sbd PRIVATE $<TARGET_OBJECTS:sbd_kernels>)
+if(SBD_USE_CUDA)
+  set(kernels sbd_kernels CUDA)
+else()
+  set(kernels sbd_kernels CXX)
+endif()
+
+sbd_add_sources(sbd CXX parallel parallel/communicator.cpp parallel/places.cpp parallel/shared_memory.cpp)
+sbd_add_sources(sbd CXX device
+  device/cpu_device.cpp
+  device/device.cpp
+  device/memory_pool.cpp
+  device/site.cpp
+  device/sparse.cpp
+  device/team.cpp
+)
+sbd_add_sources(sbd CXX davidson davidson/davidson.cpp davidson/device_store.cpp davidson/search_space.cpp)
+target_sources(sbd PRIVATE davidson/dense_eigen.cpp)  # Slow to compile, and seldom edited.
+sbd_add_sources(sbd CXX search
+  search/hint.cpp
+  search/memory_plan.cpp
+  search/screen.cpp
+  search/search.cpp
+  search/target_search.cpp
+)
+sbd_add_sources(${kernels} vector_kernels device/smallest.cpp device/vector_operations.cpp davidson/correction.cpp)
+sbd_add_sources(${kernels} search_kernels search/penalty.cpp)
+
+sbd_add_sources(sbd CXX space
+  space/basis.cpp
+  space/lists/list_partition.cpp
+  space/products/links.cpp
+  space/products/panel_operator.cpp
+  space/products/partition.cpp
+  space/products/shared_exchange.cpp
+  space/resident_wavefunction.cpp
+  space/strings/string_axis.cpp
+  space/strings/string_list.cpp
+  space/wavefunction.cpp
+)
+sbd_add_sources(${kernels} space_kernels
+  space/lists/list_layout.cpp
+  space/lists/neighbours.cpp
+  space/products/panel_exchange.cpp
+  space/products/tile_layout.cpp
+  space/projection.cpp
 )
 
-add_library(sbd STATIC
-  ${portable_sources}
-  ${PROJECT_BINARY_DIR}/src/build_flags.cpp
-  api/sbd.cpp
-  api/session.cpp
-  basis/basis.cpp
-  basis/links.cpp
-  basis/list_partition.cpp
-  basis/partition.cpp
-  basis/string_axis.cpp
-  basis/string_list.cpp
-  basis/wavefunction.cpp
-  chemistry/density_sums.cpp
-  chemistry/device_integrals.cpp
-  chemistry/energy_scale.cpp
-  chemistry/integrals.cpp
-  chemistry/point_group.cpp
-  chemistry/sorted_excitations.cpp
-  core/phase.cpp
-  hamiltonian/column_table.cpp
-  hamiltonian/excitation_list.cpp
-  hamiltonian/fringe.cpp
-  hamiltonian/list_blueprint.cpp
-  hamiltonian/opposite_spin.cpp
-  hamiltonian/opposite_spin_cpu.cpp
-  hamiltonian/panel_operator.cpp
-  hamiltonian/product_blueprint.cpp
-  hamiltonian/product_subspace.cpp
-  hamiltonian/same_spin.cpp
-  hamiltonian/shared_exchange.cpp
-  linalg/cpu_device.cpp
-  linalg/device.cpp
-  linalg/memory_pool.cpp
-  linalg/sparse.cpp
-  linalg/team.cpp
-  observables/carryover.cpp
-  observables/energy_terms.cpp
-  observables/measure.cpp
-  parallel/communicator.cpp
-  parallel/grid.cpp
-  parallel/shared_memory.cpp
-  selection/children.cpp
-  selection/grow.cpp
-  selection/heat_bath.cpp
-  selection/lists.cpp
-  selection/low_determinants.cpp
-  selection/missing_energy.cpp
-  selection/scout.cpp
-  selection/selector.cpp
-  selection/spin_partners.cpp
-  solver/davidson.cpp
-  solver/dense_eigen.cpp
-  solver/eigenpair.cpp
-  solver/hint.cpp
-  solver/memory_plan.cpp
-  solver/placement.cpp
-  solver/screen.cpp
-  solver/search.cpp
-  solver/search_space.cpp
-  solver/spin_search.cpp
-  solver/supervisor.cpp
+sbd_add_sources(sbd CXX integrals
+  models/electronic/integrals/device_integrals.cpp
+  models/electronic/integrals/energy_scale.cpp
+  models/electronic/integrals/integral_arrays.cpp
+  models/electronic/integrals/integrals.cpp
+  models/electronic/integrals/sorted_excitations.cpp
+  models/electronic/integrals/symmetry.cpp
 )
-add_library(sbd::sbd ALIAS sbd)
-target_compile_features(sbd PUBLIC cxx_std_20)
-target_include_directories(sbd PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+sbd_add_sources(sbd CXX products
+  models/electronic/densities/density_sums.cpp
+  models/electronic/direct/excitation_list.cpp
+  models/electronic/factored/column_table.cpp
+  models/electronic/factored/opposite_spin.cpp
+  models/electronic/factored/opposite_spin_cpu.cpp
+  models/electronic/factored/same_spin.cpp
+  models/electronic/fringe/fringe.cpp
 )
-target_include_directories(sbd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(sbd SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
-target_link_libraries(sbd PRIVATE
-  OpenMP::OpenMP_CXX ${OpenBLAS_LIBRARIES} $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:fmt::fmt-header-only>
+sbd_add_sources(sbd CXX electronic
+  models/electronic/measure.cpp
+  models/electronic/model.cpp
+  models/electronic/subspaces/list_blueprint.cpp
+  models/electronic/subspaces/product_blueprint.cpp
+  models/electronic/subspaces/product_subspace.cpp
 )
-target_compile_definitions(sbd PRIVATE EIGEN_DONT_PARALLELIZE)
+sbd_add_sources(${kernels} electronic_kernels
+  models/electronic/densities/fringe_densities.cpp
+  models/electronic/densities/product_densities.cpp
+  models/electronic/factored/string_hamiltonian.cpp
+  models/electronic/fringe/fringe_terms.cpp
+  models/electronic/subspaces/diagonal.cpp
+  models/electronic/subspaces/list_subspace.cpp
+  models/electronic/subspaces/spin_exchange.cpp
+)
+sbd_add_sources(${kernels} direct_kernels models/electronic/direct/direct.cpp)
+
+sbd_add_sources(sbd CXX solver
+  solver/callback_supervisor.cpp
+  solver/planning.cpp
+  solver/sbd.cpp
+  solver/session.cpp
+  solver/shared_integrals.cpp
+  solver/solver.cpp
+  solver/validation.cpp
+)
+sbd_add_sources(sbd CXX methods
+  methods/carryover.cpp
+  methods/energy_terms.cpp
+  methods/selection/children.cpp
+  methods/selection/grow.cpp
+  methods/selection/heat_bath.cpp
+  methods/selection/lists.cpp
+  methods/selection/low_determinants.cpp
+  methods/selection/missing_energy.cpp
+  methods/selection/scout.cpp
+  methods/selection/selector.cpp
+  methods/selection/spin_partners.cpp
+)
 
 # Strings are counted and compared by population counts, which every x86-64 processor since 2008 has.
 set(host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-ffp-contract=fast>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-mpopcnt>)
 endif()
-target_compile_options(sbd PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
+set(nvcc_host_options ${host_options} ${OpenMP_CXX_FLAGS})
+
+foreach(target sbd sbd_kernels)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    PRIVATE ${SBD_PRIVATE_INCLUDES}
+  )
+  target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX fmt::fmt $<BUILD_INTERFACE:Eigen3::Eigen>)
+  target_compile_definitions(${target} PRIVATE EIGEN_DONT_PARALLELIZE $<$<COMPILE_LANGUAGE:CUDA>:EIGEN_NO_CUDA>)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${host_options}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xcompiler=$<JOIN:${nvcc_host_options},$<COMMA>>>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SBD_MAX_REGISTERS}>>:-maxrregcount=${SBD_MAX_REGISTERS}>"
+  )
+endforeach()
+target_include_directories(sbd SYSTEM PRIVATE ${OpenBLAS_INCLUDE_DIRS})
+target_link_libraries(sbd PRIVATE ${OpenBLAS_LIBRARIES})
 
 if(SBD_USE_MPI)
   target_sources(sbd PRIVATE parallel/mpi.cpp)
@@ -106,23 +139,17 @@ if(SBD_USE_MPI)
 endif()
 
 if(SBD_USE_CUDA)
-  target_sources(sbd PRIVATE
-    gpu/context.cpp
-    hamiltonian/opposite_spin_gpu.cu
-    linalg/gpu_device.cpp
-    linalg/gpu_small.cu
-    linalg/gpu_sparse.cu
-    linalg/gpu_vector_kernels.cu
-    parallel/gpu_communicator.cpp
-    solver/resident_step.cu
-    solver/run_ahead.cpp
+  sbd_translate_kernels_once(sbd_kernels)
+  sbd_add_sources(sbd CXX gpu_backend device/gpu/context.cpp device/gpu/gpu_communicator.cpp device/gpu/gpu_device.cpp)
+  target_sources(sbd PRIVATE davidson/run_ahead.cpp)
+  sbd_add_sources(${kernels} gpu_kernels
+    device/gpu/gpu_sparse.cu
+    device/gpu/gpu_vector_kernels.cu
+    davidson/resident_step.cu
   )
-  set_source_files_properties(${portable_sources} PROPERTIES LANGUAGE CUDA)
-  list(APPEND host_options ${OpenMP_CXX_FLAGS})
-  target_compile_options(sbd PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xcompiler=$<JOIN:${host_options},$<COMMA>>>"
-    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SBD_MAX_REGISTERS}>>:-maxrregcount=${SBD_MAX_REGISTERS}>"
-  )
+  # These differ by GPU generation.
+  sbd_add_sources(sbd CUDA tensor_core_kernels device/gpu/gpu_small.cu models/electronic/factored/opposite_spin_gpu.cu)
+
   set_target_properties(sbd PROPERTIES CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(sbd PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)  # It is loaded at run time.
@@ -135,7 +162,7 @@ if(SBD_USE_NVTX)
 endif()
 
 if(SBD_USE_NCCL)
-  target_sources(sbd PRIVATE parallel/nccl.cpp)
+  target_sources(sbd PRIVATE device/gpu/nccl.cpp)
   target_include_directories(sbd SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(sbd PRIVATE ${NCCL_LIBRARY})
 endif()

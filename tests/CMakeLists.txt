@@ -6,6 +6,13 @@ set(SBD_MPI_TEST_ENVIRONMENT
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 )
 
+# Lets a test reach below the public API.
+function(sbd_use_private_headers target)
+  target_include_directories(${target} PRIVATE ${SBD_PRIVATE_INCLUDES})
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+  target_compile_definitions(${target} PRIVATE EIGEN_DONT_PARALLELIZE)
+endfunction()
+
 # Tests only call the libraries, so they need no optimization, and one translation unit reads GoogleTest only once.
 function(sbd_compile_quickly target)
   target_compile_options(${target} PRIVATE -O0)
@@ -14,6 +21,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(io)
+add_subdirectory(search)
 add_subdirectory(solver)
 
 add_test(NAME install COMMAND ${CMAKE_COMMAND}

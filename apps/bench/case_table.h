@@ -10,7 +10,7 @@
 
 namespace sbd::program {
 
-/// Another program's time, or a goal: a column whose name ends in _sigma_ms (one product) or _solve_s.
+/// Another program's time: a column whose name ends in _sigma_ms (one product) or _solve_s.
 struct ReferenceTime {
   std::string name;  ///< The column's, without the unit.
   bool of_product;

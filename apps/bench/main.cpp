@@ -30,29 +30,29 @@ struct Arguments {
   std::string last_case;
   std::string json;
   std::string tsv;
-  BenchSettings settings;
+  BenchCommand command;
 };
 
 std::optional<Arguments> read_command_line(const Job& job) {
   Arguments arguments;
-  BenchSettings& settings = arguments.settings;
-  settings.options.tolerance = 1e-4;
+  BenchCommand& command = arguments.command;
+  command.options.tolerance = 1e-4;
   CLI::App app("Times the cases of a table in one warm process.", "fastsbd-bench");
   app.footer(examples);
   app.add_option("table", arguments.table, "Tab-separated cases")->required()->type_name("FILE");
   app.add_option("--cases", arguments.cases, "Only these rows")->delimiter(',')->allow_extra_args(false);
   app.add_option("--until", arguments.last_case, "Stop after this row")->excludes("--cases");
-  app.add_option("--repeats", settings.repeats, "Timed solves per case")->check(within(1))->capture_default_str();
-  app.add_flag("--skip_check", settings.skip_check, "Do not check the energy by a solve at a residual of 1e-6");
-  app.add_flag("--skip_product", settings.skip_product, "Do not time one product");
-  app.add_flag("--skip_solve", settings.skip_solve, "Do not time solves");
-  app.add_flag("--iterations", settings.iterations, "Time the iterations of the sector that takes the most");
-  app.add_flag("--observables", settings.observables, "Time occupations with S^2, RDMs, carryover and four roots");
-  app.add_option("--largest", settings.largest, "Time the list of this many largest amplitudes of each case instead")
+  app.add_option("--repeats", command.repeats, "Timed solves per case")->check(within(1))->capture_default_str();
+  app.add_flag("--skip_check", command.skip_check, "Do not check the energy by a solve at a residual of 1e-6");
+  app.add_flag("--skip_product", command.skip_product, "Do not time one product");
+  app.add_flag("--skip_solve", command.skip_solve, "Do not time solves");
+  app.add_flag("--iterations", command.iterations, "Time the iterations of the sector that takes the most");
+  app.add_flag("--observables", command.observables, "Time occupations with S^2, RDMs, carryover and four roots");
+  app.add_option("--largest", command.largest, "Time the list of this many largest amplitudes of each case instead")
       ->check(within(1));
   app.add_option("--json", arguments.json, "Write the figures, plans and timings")->type_name("FILE");
   app.add_option("--tsv", arguments.tsv, "Write the printed table")->type_name("FILE");
-  add_solver_flags(app, settings.options);
+  add_solver_flags(app, command.options);
   if (!parse_command_line(app, job)) return std::nullopt;
   return arguments;
 }
@@ -99,7 +99,7 @@ ExitStatus run(const Job& job) {
   std::vector<Measurement> measurements;
   for (const Case& bench_case : cases) {
     const bool warm = !measurements.empty();
-    const Measurement& row = measurements.emplace_back(measure(job, bench_case, arguments->settings, warm));
+    const Measurement& row = measurements.emplace_back(measure(job, bench_case, arguments->command, warm));
     if (!warm || !row.timings.empty()) job.console.line(header_line(row, name_width));
     job.console.line(row_line(row, name_width));
     print_timings(job.console, row.timings);

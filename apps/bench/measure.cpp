@@ -67,7 +67,7 @@ Number scaled(Number value, double factor) { return value ? Number(*value * fact
 void check_energy(Runner& runner, Options options, Number reference, std::vector<Figure>& figures, bool skip) {
   options.tolerance = std::min(options.tolerance, check_tolerance);
   const Number energy = skip ? std::nullopt : Number(runner.run(options).energy);
-  figures.push_back({"energy", "{:.10f}", energy});
+  figures.push_back({"energy", "{:.10f}", energy, 16});
   figures.push_back({"energy_error", "{:.1e}", energy && reference ? Number(*energy - *reference) : std::nullopt});
 }
 
@@ -132,33 +132,32 @@ Basis largest_determinants(const Job& job, const io::Problem& problem, Options o
 
 }  // namespace
 
-Measurement measure(const Job& job, const Case& bench_case, const BenchSettings& settings, bool warm) {
-  Options options = settings.options;
+Measurement measure(const Job& job, const Case& bench_case, const BenchCommand& command, bool warm) {
+  Options options = command.options;
   options.timings = false;  // They slow a GPU down, so they get a solve of their own.
-  io::Problem problem = read_shared_problem(job, bench_case.fcidump, bench_case.basis, settings.options.max_memory);
+  io::Problem problem = read_shared_problem(job, bench_case.fcidump, bench_case.basis, command.options.max_memory);
   job.console.begin_phase(bench_case.name);
-  const bool as_tabled = settings.largest == 0;
-  if (!as_tabled) problem.basis = largest_determinants(job, problem, options, settings.largest);
+  const bool as_tabled = command.largest == 0;
+  if (!as_tabled) problem.basis = largest_determinants(job, problem, options, command.largest);
 
   Measurement measurement;
   measurement.name = bench_case.name;
   std::vector<Figure>& figures = measurement.figures;
   figures.push_back({"determinants", "{:.0f}", static_cast<double>(problem.basis.size())});
   Runner runner(job, problem, measurement);
-  check_energy(runner, options, as_tabled ? bench_case.energy : std::nullopt, figures, settings.skip_check);
+  check_energy(runner, options, as_tabled ? bench_case.energy : std::nullopt, figures, command.skip_check);
 
   Number product;
-  if (!settings.skip_product)
-    product = seconds_per_product(problem.integrals, problem.basis, options, job.communicator);
+  if (!command.skip_product) product = seconds_per_product(problem.integrals, problem.basis, options, job.communicator);
   figures.push_back({"product_ms", "{:.3f}", scaled(product, 1000)});
   Number total;
-  if (!settings.skip_solve) {
-    if (!warm && settings.skip_check) runner.run(options);
-    total = time_solves(runner, options, settings.repeats, figures);
+  if (!command.skip_solve) {
+    if (!warm && command.skip_check) runner.run(options);
+    total = time_solves(runner, options, command.repeats, figures);
   }
-  if (settings.iterations) time_iterations(runner, options, settings.repeats, figures);
-  if (settings.observables) time_observables(runner, options, figures);
-  if (settings.options.timings) runner.run(settings.options);
+  if (command.iterations) time_iterations(runner, options, command.repeats, figures);
+  if (command.observables) time_observables(runner, options, figures);
+  if (command.options.timings) runner.run(command.options);
 
   for (const ReferenceTime& reference : bench_case.references) {
     const Number ours = reference.of_product ? product : total;

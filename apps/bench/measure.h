@@ -10,7 +10,7 @@
 
 namespace sbd::program {
 
-struct BenchSettings {
+struct BenchCommand {
   Options options;
   int repeats = 3;
   bool skip_check = false;
@@ -26,6 +26,7 @@ struct Figure {
   std::string name;
   const char* format;
   std::optional<double> value;
+  std::size_t least_width = 8;  ///< Of its column.
 };
 
 struct Measurement {
@@ -37,6 +38,6 @@ struct Measurement {
 };
 
 /// Collective. The first solve of a process is never timed: set `warm` if there has been one.
-Measurement measure(const Job& job, const Case& bench_case, const BenchSettings& settings, bool warm);
+Measurement measure(const Job& job, const Case& bench_case, const BenchCommand& command, bool warm);
 
 }  // namespace sbd::program

@@ -25,11 +25,10 @@ Cells row_cells(const Measurement& measurement) {
   return cells;
 }
 
-std::string aligned(const Cells& cells, const Cells& header, std::size_t name_width) {
-  std::string line = fmt::format("{:<{}}", cells[0], name_width);
-  for (std::size_t k = 1; k < cells.size(); ++k) {
-    const std::size_t least = header[k] == "energy" ? 16 : 8;
-    line += fmt::format(" {:>{}}", cells[k], std::max(header[k].size(), least));
+std::string aligned(const Cells& cells, const Measurement& measurement, std::size_t name_width) {
+  std::string line = fmt::format("{:<{}} {:>8}", cells[0], name_width, cells[1]);
+  for (std::size_t k = 2; const Figure& figure : measurement.figures) {
+    line += fmt::format(" {:>{}}", cells[k++], std::max(figure.name.size(), figure.least_width));
   }
   return line;
 }
@@ -37,11 +36,11 @@ std::string aligned(const Cells& cells, const Cells& header, std::size_t name_wi
 }  // namespace
 
 std::string header_line(const Measurement& measurement, std::size_t name_width) {
-  return aligned(header_cells(measurement), header_cells(measurement), name_width);
+  return aligned(header_cells(measurement), measurement, name_width);
 }
 
 std::string row_line(const Measurement& measurement, std::size_t name_width) {
-  return aligned(row_cells(measurement), header_cells(measurement), name_width);
+  return aligned(row_cells(measurement), measurement, name_width);
 }
 
 void write_bench_tsv(const std::string& path, std::span<const Measurement> measurements, const Communicator& ranks) {

@@ -11,65 +11,67 @@
 namespace sbd::program {
 namespace {
 
-std::map<std::string, bool> on_or_off() { return {{"on", true}, {"off", false}}; }
-
 std::string version_text() {
   std::string text = fmt::format("FastSBD {}", build::version);
   for (const auto& [name, value] : build::flags) text += fmt::format("\n{}={}", name, value);
   return text;
 }
 
-void add_state_flags(CLI::App& app, Options& options) {
-  app.option_defaults()->group("States");
-  app.add_option("--tolerance", options.tolerance, "Largest residual norm of a converged state")
-      ->check(within(0, std::numeric_limits<double>::max()))
-      ->capture_default_str();
-  app.add_option("--roots", options.roots, "Number of lowest states")->check(within(1))->capture_default_str();
-  app.add_option_function<double>(
-         "--spin_square", [&options](double target) { options.spin_square = target; }, "Seek states with this S(S+1)")
-      ->check(within(0, max_orbitals * max_orbitals));
-}
-
-void add_method_flags(CLI::App& app, Options& options) {
-  app.option_defaults()->group("Method");
-  add_choice(app, "--backend", options.backend,
-             {{"auto", Backend::automatic}, {"cpu", Backend::cpu}, {"gpu", Backend::gpu}}, "Where to solve");
-  add_choice(app, "--engine", options.engine,
-             {{"auto", Engine::automatic}, {"factored", Engine::factored}, {"direct", Engine::direct}},
-             "How to multiply by H");
-  add_choice(app, "--precision", options.precision, {{"mixed", Precision::mixed}, {"double", Precision::fp64}},
-             "Of the products; results are checked in double precision");
-  add_choice(app, "--symmetry", options.symmetry, on_or_off(), "Use point-group and spin-flip symmetry");
-  add_choice(app, "--dense_shortcut", options.dense_shortcut, on_or_off(), "Diagonalize small sectors whole");
-  app.add_option("--search_space", options.search_space, "Most Davidson vectors [from the memory plan]")
-      ->check(within(1));
-  app.add_option_function<std::int64_t>(
-         "--seed", [&options](std::int64_t seed) { options.seed = seed; }, "Of the random part of start vectors")
-      ->default_str("0");
-  app.add_flag("--timings", options.timings, "Print the time of each phase, least and most over the ranks");
-}
-
-void add_resource_flags(CLI::App& app, Options& options) {
-  app.option_defaults()->group("Memory and ranks");
+std::map<std::string, double> byte_units() {
   std::map<std::string, double> units{{"B", 1}};
   int power = 1;
   for (const std::string prefix : {"K", "M", "G", "T"}) {
     units[prefix] = units[prefix + "iB"] = std::pow(1024, power);
     units[prefix + "B"] = std::pow(1000, power++);
   }
-  app.add_option_function<double>(
-         "--max_memory", [&options](double bytes) { options.max_memory = static_cast<Index>(bytes); },
-         "Bytes per rank, of GPU and host, such as 40GB or 1.5GiB [what is free]")
-      ->transform(CLI::AsNumberWithUnit(units).description(""))
-      ->check(within(1, 1e18))
-      ->type_name("SIZE");
-  app.add_option("--adet_comm_size,--b_comm_size", options.grid.alpha, "Ranks that split the alpha strings or the list")
-      ->check(within(1));
-  app.add_option("--bdet_comm_size", options.grid.beta, "Ranks that split the beta strings")->check(within(1));
-  app.add_option("--task_comm_size,--t_comm_size", options.grid.tasks, "Ranks that share the work on one block")
-      ->check(within(1));
-  add_choice(app, "--shared_memory", options.shared_memory, on_or_off(), "CPU ranks on one node share their panels");
+  return units;
 }
+
+/// The flag of one row of the option table.
+struct OptionFlag {
+  CLI::App& app;
+  const OptionInfo& info;
+  std::string names = info.flags.empty() ? fmt::format("--{}", info.name) : std::string(info.flags);
+  std::string help = std::string(info.help);
+
+  void add(bool& value) const {
+    if (info.spelling == Spelling::presence) {
+      app.add_flag(names, value, help);
+    } else if (info.spelling == Spelling::number) {
+      app.add_option_function<Index>(
+             names, [&value](Index number) { value = number != 0; }, help)
+          ->type_name("0|1");
+    } else {
+      add_choice(app, names, value, {{"on", true}, {"off", false}}, help);
+    }
+  }
+
+  template <class Value>
+  void add(std::optional<Value>& value) const {
+    add_number<Value>([&value](Value number) { value = number; });
+  }
+
+  template <class Value>
+  void add(Value& value) const {
+    if constexpr (std::is_enum_v<Value>) {
+      std::map<std::string, Value> choices;
+      for (const auto& [name, choice] : choices_of(value)) choices.emplace(name, choice);
+      add_choice(app, names, value, choices, help);
+    } else if (info.spelling == Spelling::bytes) {
+      add_number<double>([&value](double bytes) { value = static_cast<Value>(std::ceil(bytes)); })
+          ->transform(CLI::AsNumberWithUnit(byte_units()).description(""))
+          ->type_name("SIZE");
+    } else {
+      CLI::Option* option = add_number<Value>([&value](Value number) { value = number; });
+      if (std::isfinite(static_cast<double>(value))) option->default_str(fmt::format("{}", value));
+    }
+  }
+
+  template <class Number>
+  CLI::Option* add_number(const std::function<void(const Number&)>& assign) const {  // NOLINT(modernize-use-nodiscard)
+    return app.add_option_function<Number>(names, assign, help)->check(within(info.least, info.most));
+  }
+};
 
 /// In the order that CLI11 takes them, and with underscores in the flags that were spelled with hyphens.
 std::vector<std::string> reversed_arguments(const CLI::App& app, const Job& job) {
@@ -98,13 +100,20 @@ CLI::Validator within(double least, double most) {
   return {check, ""};
 }
 
+void add_option_flags(CLI::App& app, Options& options, OptionGroup group, const std::string& heading) {
+  app.option_defaults()->group(heading);
+  for_each_option(options, [&](auto& value, const OptionInfo& info) {
+    if (info.group == group) OptionFlag{app, info}.add(value);
+  });
+}
+
 void add_solver_flags(CLI::App& app, Options& options) {
   app.get_formatter()->column_width(44);
   app.set_version_flag("--version", version_text(), "Print the version and the build flags and exit")->group("Options");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  add_state_flags(app, options);
-  add_method_flags(app, options);
-  add_resource_flags(app, options);
+  add_option_flags(app, options, OptionGroup::states, "States");
+  add_option_flags(app, options, OptionGroup::method, "Method");
+  add_option_flags(app, options, OptionGroup::resources, "Memory and ranks");
 }
 
 bool parse_command_line(CLI::App& app, const Job& job) {

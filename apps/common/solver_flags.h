@@ -11,7 +11,7 @@
 #include <string>
 
 #include "common/launch.h"
-#include "sbd/solver/options.h"
+#include "sbd/solver/option_table.h"
 
 namespace sbd::program {
 
@@ -32,7 +32,11 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Value& value,
   return option->check(CLI::IsMember(names).description(""))->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
-/// Adds the flags that fill `options`, whose present values are the defaults, and --version. It also makes the last
+/// Adds the flags of a group of the option table, whose defaults are the present values of `options`. These and later
+/// flags stand under `heading` in the help.
+void add_option_flags(CLI::App& app, Options& options, OptionGroup group, const std::string& heading);
+
+/// Adds the groups that both programs have, and --version. It also makes the last
 /// occurrence of a flag win, for these and for those that are added later.
 void add_solver_flags(CLI::App& app, Options& options);
 

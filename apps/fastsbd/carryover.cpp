@@ -19,9 +19,9 @@ Bound bound_of(const CarryoverRule& rule, bool product) {
 
 }  // namespace
 
-Carryover select_carryover(const Settings& settings, const Integrals& integrals, const State& state,
+Carryover select_carryover(const Command& command, const Integrals& integrals, const State& state,
                            const std::shared_ptr<const Communicator>& communicator) {
-  const CarryoverRule& rule = settings.carryover;
+  const CarryoverRule& rule = command.carryover;
   const Basis& basis = state.amplitudes->basis();
   Carryover carryover;
   if (basis.is_product()) {
@@ -32,7 +32,7 @@ Carryover select_carryover(const Settings& settings, const Integrals& integrals,
       carryover.peak_weight = weight_above(*state.amplitudes, rule.threshold);
     }
   } else if (expands(rule)) {
-    const std::optional<Basis> expanded = HeatBath(integrals, settings.growth.rule, communicator).expand(state);
+    const std::optional<Basis> expanded = HeatBath(integrals, command.growth.rule, communicator).expand(state);
     communicator->run_together([&] {
       std::vector<Index> all(expanded ? expanded->size() : 0);
       std::iota(all.begin(), all.end(), 0);
@@ -60,19 +60,19 @@ std::vector<Word> strings_of_both_spins(const Carryover& carryover, const Carryo
   return {ascending.words().begin(), ascending.words().end()};
 }
 
-std::string selecting_flag(const Settings& settings, bool product) {
-  const CarryoverRule& rule = settings.carryover;
+std::string selecting_flag(const Command& command, bool product) {
+  const CarryoverRule& rule = command.carryover;
   const Bound bound = bound_of(rule, product);
   if (bound == Bound::ratio) return fmt::format("--carryover_ratio {}", rule.ratio);
-  if (bound == Bound::truncation) return fmt::format("--heatbath_truncation {}", settings.growth.rule.truncation);
+  if (bound == Bound::truncation) return fmt::format("--heatbath_truncation {}", command.growth.rule.truncation);
   return fmt::format("--carryover_threshold {}", rule.threshold);
 }
 
-bool is_bound_to_be_empty(const Settings& settings, bool product, Index candidates) {
-  const CarryoverRule& rule = settings.carryover;
+bool is_bound_to_be_empty(const Command& command, bool product, Index candidates) {
+  const CarryoverRule& rule = command.carryover;
   const Bound bound = bound_of(rule, product);
   if (bound == Bound::ratio) return rule.ratio * static_cast<double>(candidates) < 1;
-  if (bound == Bound::truncation) return settings.growth.rule.truncation >= 1;
+  if (bound == Bound::truncation) return command.growth.rule.truncation >= 1;
   return bound == Bound::peak ? rule.threshold >= 1 : rule.threshold > 1;
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "fastsbd/settings.h"
+#include "fastsbd/command_line.h"
 #include "sbd/io/interleaved_list.h"
 
 namespace sbd::program {
@@ -19,16 +19,16 @@ struct Carryover {
 inline bool expands(const CarryoverRule& rule) { return rule.type > CarryoverType::heaviest; }
 
 /// Collective.
-Carryover select_carryover(const Settings& settings, const Integrals& integrals, const State& state,
+Carryover select_carryover(const Command& command, const Integrals& integrals, const State& state,
                            const std::shared_ptr<const Communicator>& communicator);
 
 /// The strings of both spins, each once, for a file that serves both.
 std::vector<Word> strings_of_both_spins(const Carryover& carryover, const CarryoverRule& rule, int orbitals);
 
 /// The flag that bounds what the carryover selects, with its value.
-std::string selecting_flag(const Settings& settings, bool product);
+std::string selecting_flag(const Command& command, bool product);
 
 /// Whether the carryover is empty whatever the state, if it selects among `candidates` strings or determinants.
-bool is_bound_to_be_empty(const Settings& settings, bool product, Index candidates);
+bool is_bound_to_be_empty(const Command& command, bool product, Index candidates);
 
 }  // namespace sbd::program

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "common/solver_flags.h"
+#include "fastsbd/command_line.h"
 #include "fastsbd/idle_flags.h"
-#include "fastsbd/settings.h"
 #include "sbd/core/error.h"
 
 namespace sbd::program {
@@ -27,7 +27,7 @@ constexpr const char* examples = R"(Examples:
 
 Exit status: 0 converged, or out of a budget that you set; 1 failure; 2 bad input; 3 not converged; 4 out of memory.)";
 
-/// Values that become settings only once all flags are known.
+/// Values that enter the command only once all flags are known.
 struct RawFlags {
   std::string alpha_file;
   std::string beta_file;
@@ -37,36 +37,35 @@ struct RawFlags {
   bool separate_spins = false;
   std::optional<std::string> electrons;
   int cycles = 1;
-  int rdm = 0;
 };
 
 CLI::Option* add_file(CLI::App& app, const std::string& flag, std::string& name, const std::string& help) {
   return app.add_option(flag, name, help)->type_name("FILE");
 }
 
-void add_problem_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
+void add_problem_flags(CLI::App& app, Command& command, RawFlags& raw) {
   app.option_defaults()->group("Problem");
-  add_file(app, "--fcidump", settings.fcidump, "Integrals")->capture_default_str();
+  add_file(app, "--fcidump", command.fcidump, "Integrals")->capture_default_str();
   add_file(app, "--adetfile", raw.alpha_file, "Alpha strings [alphadets.txt, if no other basis is given]");
   add_file(app, "--bdetfile", raw.beta_file, "Beta strings [the alpha strings]");
-  app.add_flag("--full_ci", settings.basis.full_ci, "Take all strings");
+  app.add_flag("--full_ci", command.basis.full_ci, "Take all strings");
   add_file(app, "--detfiles", raw.determinant_files, "Lists of whole determinants")->type_name("FILE,...");
   CLI::Option* samples = add_file(app, "--samples", raw.samples, "Qiskit's counts, or one bitstring per line");
   add_choice(app, "--basis", raw.list_basis, {{"product", false}, {"list", true}}, "What the samples become")
       ->needs(samples);
   app.add_flag("--separate_spins", raw.separate_spins, "Do not merge the halves of the samples")->needs(samples);
-  app.add_option("--max_strings", settings.basis.sample_options.max_strings, "Keep the most frequent")
+  app.add_option("--max_strings", command.basis.sample_options.max_strings, "Keep the most frequent")
       ->check(within(1))
       ->needs(samples);
   app.add_option("--nelec", raw.electrons, "Alpha and beta electrons [from NELEC and MS2]")->type_name("A,B");
-  app.add_option("--bit_length", settings.basis.bit_length, "Bits per word in SBD's binary files")
+  app.add_option("--bit_length", command.basis.bit_length, "Bits per word in SBD's binary files")
       ->check(within(1, word_bits))
       ->capture_default_str();
 }
 
-void add_start_flags(CLI::App& app, Settings& settings) {
-  app.option_defaults()->group("Start");
-  StartSettings& start = settings.start;
+void add_start_flags(CLI::App& app, Command& command) {
+  add_option_flags(app, command.options, OptionGroup::start, "Start");
+  StartFlags& start = command.start;
   CLI::Option* restart = add_file(app, "--restart", start.state_file, "Start from the states that --output saved");
   app.add_option("--loadname", start.checkpoint_prefix, "Start from SBD's checkpoint")
       ->type_name("PREFIX")
@@ -79,47 +78,39 @@ void add_start_flags(CLI::App& app, Settings& settings) {
   add_bitstring("determinant", start.determinant, "Start from this interleaved determinant")->excludes(alpha);
   add_choice<std::optional<Init>>(app, "--init", start.init, {{"0", Init::first_determinant}, {"1", Init::random}},
                                   "Start from the first determinant (0) or a random vector (1)");
-  add_choice(app, "--sector", settings.options.sector,
-             {{"lowest", SectorChoice::lowest}, {"start", SectorChoice::start}},
-             "Search all symmetry sectors, or keep to that of the start");
 }
 
-void add_limit_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
-  app.option_defaults()->group("Limits");
+void add_limit_flags(CLI::App& app, Command& command, RawFlags& raw) {
+  add_option_flags(app, command.options, OptionGroup::limits, "Limits");
   app.add_option("--iteration", raw.cycles, "With --block, a budget of iteration x block products [none]")
       ->check(within(1));
-  app.add_option("--block", settings.steps_per_cycle, "Products per iteration")
-      ->check(within(1))
-      ->capture_default_str();
-  app.add_option("--max_time", settings.options.max_seconds, "Seconds after which to stop and write the results")
-      ->check(within(0));
-  app.add_flag("--dry_run", settings.dry_run, "Print the plan instead of solving");
-  app.add_option("--plan_ranks", settings.plan_ranks, "Plan for this many ranks")->check(within(1))->needs("--dry_run");
+  app.add_option("--block", command.steps_per_cycle, "Products per iteration")->check(within(1))->capture_default_str();
+  app.add_flag("--dry_run", command.dry_run, "Print the plan instead of solving");
+  app.add_option("--plan_ranks", command.plan_ranks, "Plan for this many ranks")->check(within(1))->needs("--dry_run");
 }
 
-void add_output_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
-  app.option_defaults()->group("Output");
-  OutputSettings& outputs = settings.outputs;
+void add_output_flags(CLI::App& app, Command& command) {
+  add_option_flags(app, command.options, OptionGroup::output, "Output");
+  OutputFlags& outputs = command.outputs;
   add_file(app, "--json", outputs.json, "Results, plan and times");
   add_file(app, "--output", outputs.state_file, "The states, in HDF5");
   app.add_option("--savename", outputs.checkpoint_prefix, "The lowest state, as SBD's checkpoint")->type_name("PREFIX");
-  app.add_option("--checkpoint_interval", settings.options.checkpoint_seconds, "Seconds between saves of these two")
+  app.add_option("--checkpoint_interval", command.options.checkpoint_seconds, "Seconds between saves of these two")
       ->check(within(0));
-  app.add_option("--rdm", raw.rdm, "1: density matrices, in 1pRDM.txt, 2pRDM.txt and --output");
   add_file(app, "--dump_matrix_form_wf", outputs.matrix_dump, "All amplitudes: raw for .bin, else as text");
   app.add_flag("--prefect", outputs.prefect, "Write the files that Prefect workflows read");
 
   app.option_defaults()->group("Carryover");
-  add_choice(app, "--carryover_type", settings.carryover.type,
+  add_choice(app, "--carryover_type", command.carryover.type,
              {{"0", CarryoverType::none},
               {"1", CarryoverType::heaviest},
               {"2", CarryoverType::heaviest_and_singles},
               {"3", CarryoverType::peaks_and_singles}},
              "1: the heaviest; 2: and their singles; 3: |c|^2 > threshold, and singles");
-  app.add_option("--carryover_ratio", settings.carryover.ratio, "Fraction to keep; 0 leaves it to the threshold")
+  app.add_option("--carryover_ratio", command.carryover.ratio, "Fraction to keep; 0 leaves it to the threshold")
       ->check(within(0, 1))
       ->capture_default_str();
-  app.add_option("--carryover_threshold", settings.carryover.threshold, "Weight to drop, or least |c|^2 for type 3")
+  app.add_option("--carryover_threshold", command.carryover.threshold, "Weight to drop, or least |c|^2 for type 3")
       ->check(within(0))
       ->capture_default_str();
   add_file(app, "--carryover_adetfile", outputs.alpha_carryover, "Alpha strings to keep");
@@ -128,10 +119,10 @@ void add_output_flags(CLI::App& app, Settings& settings, RawFlags& raw) {
       ->type_name("PREFIX");
 }
 
-void add_heat_bath_flags(CLI::App& app, Settings& settings) {
+void add_heat_bath_flags(CLI::App& app, Command& command) {
   app.option_defaults()->group("Heat-bath expansion, for --grow and for carryover types 2 and 3 of a list");
-  Growth& growth = settings.growth;
-  app.add_flag("--grow", settings.grow, "Select a list of determinants for the lowest states");
+  Growth& growth = command.growth;
+  app.add_flag("--grow", command.grow, "Select a list of determinants for the lowest states");
   app.add_option("--max_determinants", growth.max_determinants, "The best list of at most this size")
       ->check(within(1))
       ->needs("--grow");
@@ -173,7 +164,7 @@ void settle_basis(const RawFlags& raw, bool grow, io::BasisRequest& basis) {
 }
 
 /// Refuses what would otherwise be ignored, or would fail only after the solve.
-void check_combination(const CLI::App& app, const Settings& settings, bool list) {
+void check_combination(const CLI::App& app, const Command& command, bool list) {
   const auto refuse = [&](std::initializer_list<const char*> flags, std::string_view reason) {
     for (const char* flag : flags) {
       if (app.count(flag) > 0) throw InputError(fmt::format("{} {}", flag, reason));
@@ -185,35 +176,34 @@ void check_combination(const CLI::App& app, const Settings& settings, bool list)
   } else {
     refuse({"--carryovername"}, "needs a list of determinants; for a product basis, see --carryover_adetfile");
   }
-  if (settings.outputs.state_file.empty() && settings.outputs.checkpoint_prefix.empty()) {
+  if (command.outputs.state_file.empty() && command.outputs.checkpoint_prefix.empty()) {
     refuse({"--checkpoint_interval"}, "needs --output or --savename");
   }
 }
 
 }  // namespace
 
-std::optional<Settings> read_command_line(const Job& job) {
-  Settings settings;
+std::optional<Command> read_command_line(const Job& job) {
+  Command command;
   RawFlags raw;
   CLI::App app("Finds the lowest eigenstates of an electronic Hamiltonian within selected determinants.", "fastsbd");
   app.footer(examples);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  add_problem_flags(app, settings, raw);
-  add_solver_flags(app, settings.options);
-  add_start_flags(app, settings);
-  add_limit_flags(app, settings, raw);
-  add_output_flags(app, settings, raw);
-  add_heat_bath_flags(app, settings);
+  add_problem_flags(app, command, raw);
+  add_solver_flags(app, command.options);
+  add_start_flags(app, command);
+  add_limit_flags(app, command, raw);
+  add_output_flags(app, command);
+  add_heat_bath_flags(app, command);
   add_unlisted_flags(app);
   if (!parse_command_line(app, job)) return std::nullopt;
 
-  settle_basis(raw, settings.grow, settings.basis);
-  settings.options.density_matrices = raw.rdm != 0;
+  settle_basis(raw, command.grow, command.basis);
   if (app.count("--iteration") + app.count("--block") > 0) {
-    settings.options.max_products = Index{raw.cycles} * settings.steps_per_cycle;
+    command.options.max_products = Index{raw.cycles} * command.steps_per_cycle;
   }
-  const bool list = settings.grow || raw.list_basis || !settings.basis.determinant_files.empty();
-  check_combination(app, settings, list);
+  const bool list = command.grow || raw.list_basis || !command.basis.determinant_files.empty();
+  check_combination(app, command, list);
 
   for (const auto& [name, reason] : idle_flags) {
     if (app.count(name) > 0) job.console.note(fmt::format("{} has no effect: {}", name, reason));
@@ -221,7 +211,7 @@ std::optional<Settings> read_command_line(const Job& job) {
   if (list && app.count("--carryover_threshold") > 0) {
     job.console.note("--carryover_threshold has no effect: a list of determinants is cut by --carryover_ratio");
   }
-  const bool expands = settings.grow || (list && settings.carryover.type > CarryoverType::heaviest);
+  const bool expands = command.grow || (list && command.carryover.type > CarryoverType::heaviest);
   for (const char* flag : {"--heatbath_cutoff", "--heatbath_truncation"}) {
     if (expands || app.count(flag) == 0) continue;
     job.console.note(
@@ -229,10 +219,10 @@ std::optional<Settings> read_command_line(const Job& job) {
   }
   for (const CLI::Option* option : app.get_options()) {
     if (option->count() == 0) continue;
-    settings.given_flags.push_back(
+    command.given_flags.push_back(
         fmt::format("{}: {}", option->get_single_name(), fmt::join(option->reduced_results(), ",")));
   }
-  return settings;
+  return command;
 }
 
 }  // namespace sbd::program

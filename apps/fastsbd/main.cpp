@@ -8,12 +8,12 @@
 
 #include "common/plan_report.h"
 #include "common/shared_problem.h"
+#include "fastsbd/command_line.h"
 #include "fastsbd/growth.h"
 #include "fastsbd/json_report.h"
 #include "fastsbd/output_checks.h"
 #include "fastsbd/outputs.h"
 #include "fastsbd/sbd_lines.h"
-#include "fastsbd/settings.h"
 #include "fastsbd/start_states.h"
 #include "sbd/core/phase.h"
 #include "sbd/parallel/first_rank.h"
@@ -29,14 +29,14 @@ const std::atomic<bool>& catch_stop_signals() {
   return caught;
 }
 
-Callbacks make_callbacks(const Job& job, const Settings& settings, SbdLines& lines) {
+Callbacks make_callbacks(const Job& job, const Command& command, SbdLines& lines) {
   Callbacks callbacks;
   callbacks.on_plan = [&](const Plan& plan) { print_plan(job.console, plan); };
   callbacks.on_phase = [&](std::string_view phase) { job.console.begin_phase(phase); };
   callbacks.on_note = [&](std::string_view note) { job.console.note(note); };
   callbacks.on_iteration = [&](const Iteration& iteration) { lines.print_iteration(iteration); };
   callbacks.should_stop = [&caught = catch_stop_signals()] { return caught.load(); };
-  callbacks.on_checkpoint = Checkpoints(job, settings);
+  callbacks.on_checkpoint = Checkpoints(job, command);
   return callbacks;
 }
 
@@ -85,46 +85,46 @@ ExitStatus judge(Console& console, const Result& result, const Options& options)
   return ExitStatus::success;
 }
 
-void dry_run(const Job& job, const Settings& settings, const io::Problem& problem) {
-  const int ranks = settings.plan_ranks > 0 ? settings.plan_ranks : job.communicator->size();
+void dry_run(const Job& job, const Command& command, const io::Problem& problem) {
+  const int ranks = command.plan_ranks > 0 ? command.plan_ranks : job.communicator->size();
   Plan planned;
   run_on_first_rank(*job.communicator,
-                    [&] { planned = plan(problem.integrals, problem.basis, settings.options, ranks); });
+                    [&] { planned = plan(problem.integrals, problem.basis, command.options, ranks); });
   print_plan(job.console, planned);
-  if (!settings.outputs.json.empty()) write_plan_json(job, settings.outputs.json, problem.basis, planned);
+  if (!command.outputs.json.empty()) write_plan_json(job, command.outputs.json, problem.basis, planned);
 }
 
-void carry_over(const Job& job, const Settings& settings, const Integrals& integrals, const State& state,
+void carry_over(const Job& job, const Command& command, const Integrals& integrals, const State& state,
                 const SbdLines& lines, Attempts& attempts) {
   job.console.begin_phase("carryover");
   std::optional<Carryover> carryover;
   attempts.on_all_ranks([&] {
     try {
-      carryover = select_carryover(settings, integrals, state, job.communicator);
+      carryover = select_carryover(command, integrals, state, job.communicator);
     } catch (const MemoryError& error) {
       throw MemoryError(fmt::format("the carryover is not written: {}", error.what()));
     }
   });
   if (!carryover) return;
   lines.print_carryover(*carryover, integrals.orbitals());
-  write_carryover(settings, *carryover, integrals.orbitals(), attempts);
+  write_carryover(command, *carryover, integrals.orbitals(), attempts);
 }
 
-ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::Problem& problem,
+ExitStatus solve_and_report(const Job& job, const Command& command, const io::Problem& problem,
                             const Stopwatch& since_start) {
   const Communicator& communicator = *job.communicator;
-  SbdLines lines(settings, job.console);
+  SbdLines lines(command, job.console);
   lines.print_options();
-  Options options = settings.options;
-  options.start = start_states(settings, problem.basis, communicator);
+  Options options = command.options;
+  options.start = start_states(command, problem.basis, communicator);
   const double elapsed = since_start.seconds();
   const Timing reading{"read", 1, communicator.reduced(elapsed, Reduction::min),
                        communicator.reduced(elapsed, Reduction::max)};
   options.max_seconds = std::max(options.max_seconds - reading.max_seconds, 0.0);
-  options.callbacks = make_callbacks(job, settings, lines);
+  options.callbacks = make_callbacks(job, command, lines);
 
-  Result result = settings.grow ? grow_and_report(job, settings, problem, options)
-                                : solve(problem.integrals, problem.basis, options, job.communicator);
+  Result result = command.grow ? grow_and_report(job, command, problem, options)
+                               : solve(problem.integrals, problem.basis, options, job.communicator);
   if (options.timings) result.timings.insert(result.timings.begin(), reading);
 
   // Printing comes first, so that a failure to write does not take the energies with it.
@@ -138,30 +138,29 @@ ExitStatus solve_and_report(const Job& job, const Settings& settings, const io::
   Attempts attempts(job);
   const State& lowest = result.states.front();
   const auto write_json = [&] {
-    if (settings.outputs.json.empty()) return;
+    if (command.outputs.json.empty()) return;
     const ProgramSeconds seconds{reading.max_seconds, since_solve.seconds(), since_start.seconds()};
     attempts.on_all_ranks(
-        [&] { write_result_json(job, settings.outputs.json, lowest.amplitudes->basis(), result, seconds); });
+        [&] { write_result_json(job, command.outputs.json, lowest.amplitudes->basis(), result, seconds); });
   };
-  write_states(job, settings, result.states, attempts);
+  write_states(job, command, result.states, attempts);
   // The JSON comes last, to time all the rest, unless the system might kill the job for an expansion's memory.
-  if (expands(settings.carryover)) write_json();
-  carry_over(job, settings, problem.integrals, lowest, lines, attempts);
-  if (!expands(settings.carryover)) write_json();
+  if (expands(command.carryover)) write_json();
+  carry_over(job, command, problem.integrals, lowest, lines, attempts);
+  if (!expands(command.carryover)) write_json();
   return attempts.status_or(status);
 }
 
 ExitStatus run(const Job& job) {
   const Stopwatch since_start;
-  const std::optional<Settings> settings = read_command_line(job);
-  if (!settings) return ExitStatus::success;
+  const std::optional<Command> command = read_command_line(job);
+  if (!command) return ExitStatus::success;
 
-  const io::Problem problem =
-      read_shared_problem(job, settings->fcidump, settings->basis, settings->options.max_memory);
+  const io::Problem problem = read_shared_problem(job, command->fcidump, command->basis, command->options.max_memory);
   print_problem(job.console, problem.basis);
-  check_outputs(job, *settings, problem);
-  if (!settings->dry_run) return solve_and_report(job, *settings, problem, since_start);
-  dry_run(job, *settings, problem);
+  check_outputs(job, *command, problem);
+  if (!command->dry_run) return solve_and_report(job, *command, problem, since_start);
+  dry_run(job, *command, problem);
   return ExitStatus::success;
 }
 

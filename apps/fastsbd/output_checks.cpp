@@ -20,32 +20,32 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-bool ends_as_product(const Settings& settings, const Basis& basis) { return basis.is_product() && !settings.grow; }
+bool ends_as_product(const Command& command, const Basis& basis) { return basis.is_product() && !command.grow; }
 
-Paths loaded_checkpoint(const Settings& settings, bool product) {
-  const std::string& prefix = settings.start.checkpoint_prefix;
+Paths loaded_checkpoint(const Command& command, bool product) {
+  const std::string& prefix = command.start.checkpoint_prefix;
   return prefix.empty() ? Paths() : io::sbd_checkpoint_files(prefix, product).existing();
 }
 
-std::vector<Files> input_files(const Settings& settings) {
-  std::vector<Files> inputs = problem_files(settings.fcidump, settings.basis);
-  inputs.push_back({"--restart", {settings.start.state_file}});
-  for (const bool product : {true, false}) inputs.push_back({"--loadname", loaded_checkpoint(settings, product)});
+std::vector<Files> input_files(const Command& command) {
+  std::vector<Files> inputs = problem_files(command.fcidump, command.basis);
+  inputs.push_back({"--restart", {command.start.state_file}});
+  for (const bool product : {true, false}) inputs.push_back({"--loadname", loaded_checkpoint(command, product)});
   return inputs;
 }
 
 /// All but the carryover.
-std::vector<PlannedOutput> result_outputs(const Settings& settings, bool product) {
-  const OutputSettings& names = settings.outputs;
+std::vector<PlannedOutput> result_outputs(const Command& command, bool product) {
+  const OutputFlags& names = command.outputs;
   std::vector<PlannedOutput> outputs{{{"--json", {names.json}}},
-                                     {{"--output", {names.state_file}}, {settings.start.state_file}},
+                                     {{"--output", {names.state_file}}, {command.start.state_file}},
                                      {{"--dump_matrix_form_wf", {names.matrix_dump}}}};
   if (!names.checkpoint_prefix.empty()) {
     const io::FileSeries series = io::sbd_checkpoint_files(names.checkpoint_prefix, product);
-    outputs.push_back({{"--savename", series.claimed_by(io::sbd_checkpoint_size(settings.options.grid, product))},
-                       loaded_checkpoint(settings, product)});
+    outputs.push_back({{"--savename", series.claimed_by(io::sbd_checkpoint_size(command.options.grid, product))},
+                       loaded_checkpoint(command, product)});
   }
-  if (settings.options.density_matrices) {
+  if (command.options.density_matrices) {
     outputs.push_back({{"--rdm", {io::one_particle_rdm_name, io::two_particle_rdm_name}}});
   }
   if (names.prefect) {
@@ -66,11 +66,11 @@ Paths text_files(Paths paths) {
   return paths;
 }
 
-std::vector<CarryoverOutput> string_outputs(const Settings& settings, const io::Problem& problem) {
-  const OutputSettings& names = settings.outputs;
+std::vector<CarryoverOutput> string_outputs(const Command& command, const io::Problem& problem) {
+  const OutputFlags& names = command.outputs;
   const Basis& basis = problem.basis;
-  const fs::path alpha = path_of(settings.basis.alpha);
-  const fs::path beta = settings.basis.beta ? path_of(settings.basis.beta) : alpha;
+  const fs::path alpha = path_of(command.basis.alpha);
+  const fs::path beta = command.basis.beta ? path_of(command.basis.beta) : alpha;
   const bool spins_are_alike = basis.alpha() == basis.beta() && problem.integrals.restricted();
   const bool shared = spins_are_alike && io::replace_each_other(names.alpha_carryover, names.beta_carryover);
 
@@ -90,13 +90,13 @@ std::vector<CarryoverOutput> string_outputs(const Settings& settings, const io::
   return outputs;
 }
 
-std::vector<CarryoverOutput> carryover_outputs(const Settings& settings, const io::Problem& problem) {
-  if (ends_as_product(settings, problem.basis)) return string_outputs(settings, problem);
-  const std::string& prefix = settings.outputs.list_carryover_prefix;
+std::vector<CarryoverOutput> carryover_outputs(const Command& command, const io::Problem& problem) {
+  if (ends_as_product(command, problem.basis)) return string_outputs(command, problem);
+  const std::string& prefix = command.outputs.list_carryover_prefix;
   if (prefix.empty()) return {};
-  const Paths series = io::determinant_files(prefix).claimed_by(settings.list_carryover_files());
-  return {{{{"--carryovername", series}, text_files(settings.basis.determinant_files)},
-           settings.grow ? settings.growth.max_determinants : problem.basis.size()}};
+  const Paths series = io::determinant_files(prefix).claimed_by(command.list_carryover_files());
+  return {{{{"--carryovername", series}, text_files(command.basis.determinant_files)},
+           command.grow ? command.growth.max_determinants : problem.basis.size()}};
 }
 
 /// SBD's job scripts name carryover files whatever the type. One with contents would pass for this run's carryover.
@@ -114,25 +114,25 @@ void check_unwritten(Console& console, const Files& files) {
 
 }  // namespace
 
-void check_outputs(const Job& job, const Settings& settings, const io::Problem& problem) {
+void check_outputs(const Job& job, const Command& command, const io::Problem& problem) {
   run_on_first_rank(*job.communicator, [&] {
-    const bool product = ends_as_product(settings, problem.basis);
-    std::vector<PlannedOutput> outputs = result_outputs(settings, product);
-    for (const auto& [output, candidates] : carryover_outputs(settings, problem)) {
-      if (settings.carryover.type == CarryoverType::none) {
+    const bool product = ends_as_product(command, problem.basis);
+    std::vector<PlannedOutput> outputs = result_outputs(command, product);
+    for (const auto& [output, candidates] : carryover_outputs(command, problem)) {
+      if (command.carryover.type == CarryoverType::none) {
         check_unwritten(job.console, output.files);
-      } else if (is_bound_to_be_empty(settings, product, candidates)) {
+      } else if (is_bound_to_be_empty(command, product, candidates)) {
         throw InputError(fmt::format("cannot write {} for {}: {} selects nothing", output.files.paths.front().string(),
-                                     output.files.role, selecting_flag(settings, product)));
+                                     output.files.role, selecting_flag(command, product)));
       } else {
         outputs.push_back(output);
       }
     }
-    check_files(input_files(settings), outputs);
+    check_files(input_files(command), outputs);
 
-    const std::string& states = settings.outputs.state_file;
+    const std::string& states = command.outputs.state_file;
     // A reader of several saves in a row would find only the first. /dev/null has no reader.
-    if (std::isfinite(settings.options.checkpoint_seconds) && io::is_stream(states) && !fs::is_character_file(states)) {
+    if (std::isfinite(command.options.checkpoint_seconds) && io::is_stream(states) && !fs::is_character_file(states)) {
       throw InputError(fmt::format(
           "cannot write {} for --output: with --checkpoint_interval it must be a file that each save can replace",
           states));

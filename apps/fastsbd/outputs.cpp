@@ -16,29 +16,29 @@ namespace sbd::program {
 namespace {
 
 /// One collective step for each output from which a run can restart.
-std::vector<std::function<void()>> saves(const Settings& settings, std::span<const State> states,
+std::vector<std::function<void()>> saves(const Command& command, std::span<const State> states,
                                          const Communicator& communicator) {
-  const OutputSettings& outputs = settings.outputs;
+  const OutputFlags& outputs = command.outputs;
   std::vector<std::function<void()>> steps;
   if (!outputs.state_file.empty()) {
     steps.emplace_back([&, states] { io::write_state_file(outputs.state_file, states, communicator); });
   }
   if (!outputs.checkpoint_prefix.empty()) {
     steps.emplace_back([&, states] {
-      io::write_sbd_checkpoint(outputs.checkpoint_prefix, states.front().amplitudes, settings.options.grid,
-                               settings.basis.bit_length, communicator);
+      io::write_sbd_checkpoint(outputs.checkpoint_prefix, states.front().amplitudes, command.options.grid,
+                               command.basis.bit_length, communicator);
     });
   }
   return steps;
 }
 
-void write_observables(const Settings& settings, const State& state, Attempts& attempts) {
+void write_observables(const Command& command, const State& state, Attempts& attempts) {
   const int orbitals = state.amplitudes->basis().orbitals();
   if (const auto& matrices = state.density_matrices; matrices) {
     attempts.on_first_rank([&] { io::write_one_particle_rdm(io::one_particle_rdm_name, *matrices, orbitals); });
     attempts.on_first_rank([&] { io::write_two_particle_rdm(io::two_particle_rdm_name, *matrices, orbitals); });
   }
-  if (!settings.outputs.prefect) return;
+  if (!command.outputs.prefect) return;
   attempts.on_first_rank([&] { io::write_prefect_numbers(io::prefect_energy_name, {&state.energy, 1}); });
   for (const int spin : {0, 1}) {
     attempts.on_first_rank(
@@ -50,7 +50,7 @@ void write_observables(const Settings& settings, const State& state, Attempts& a
 
 void Checkpoints::operator()(std::span<const State> states) {
   const Phase phase("save");
-  const auto steps = saves(settings_, states, *job_.communicator);
+  const auto steps = saves(command_, states, *job_.communicator);
   failing_.resize(steps.size());
   for (std::size_t k = 0; k < steps.size(); ++k) {
     const std::optional<Failure> failure = failure_of(*job_.communicator, steps[k]);
@@ -59,37 +59,37 @@ void Checkpoints::operator()(std::span<const State> states) {
   }
 }
 
-void write_states(const Job& job, const Settings& settings, std::span<const State> states, Attempts& attempts) {
+void write_states(const Job& job, const Command& command, std::span<const State> states, Attempts& attempts) {
   const Phase phase("save");
-  for (const auto& save : saves(settings, states, *job.communicator)) attempts.on_all_ranks(save);
-  if (const std::string& dump = settings.outputs.matrix_dump; !dump.empty()) {
+  for (const auto& save : saves(command, states, *job.communicator)) attempts.on_all_ranks(save);
+  if (const std::string& dump = command.outputs.matrix_dump; !dump.empty()) {
     attempts.on_all_ranks([&] { io::write_matrix_dump(dump, states.front().amplitudes, *job.communicator); });
   }
-  write_observables(settings, states.front(), attempts);
+  write_observables(command, states.front(), attempts);
 }
 
-void write_carryover(const Settings& settings, const Carryover& carryover, int orbitals, Attempts& attempts) {
-  if (settings.carryover.type == CarryoverType::none) return;
-  const OutputSettings& outputs = settings.outputs;
+void write_carryover(const Command& command, const Carryover& carryover, int orbitals, Attempts& attempts) {
+  if (command.carryover.type == CarryoverType::none) return;
+  const OutputFlags& outputs = command.outputs;
   const auto attempt = [&](const std::string& name, bool empty, const std::function<void()>& write) {
     if (name.empty()) return;
     attempts.on_first_rank([&] {
       if (!empty) return write();
       throw Error(fmt::format("the carryover {} is not written: {} selects nothing of this state", name,
-                              selecting_flag(settings, !carryover.determinants)));
+                              selecting_flag(command, !carryover.determinants)));
     });
   };
 
   if (const auto& list = carryover.determinants) {
     const std::string& prefix = outputs.list_carryover_prefix;
-    attempt(prefix, list->size() == 0, [&] { io::write_determinants(prefix, *list, settings.list_carryover_files()); });
+    attempt(prefix, list->size() == 0, [&] { io::write_determinants(prefix, *list, command.list_carryover_files()); });
     return;
   }
   // Spins that share a file select the same strings, but for ties and degenerate states. Neither may then lose any.
   std::optional<std::vector<Word>> shared;
   attempts.on_first_rank([&] {
     if (!io::replace_each_other(outputs.alpha_carryover, outputs.beta_carryover)) return;
-    shared = strings_of_both_spins(carryover, settings.carryover, orbitals);
+    shared = strings_of_both_spins(carryover, command.carryover, orbitals);
   });
   for (const int spin : {0, 1}) {
     const std::string& name = spin == 0 ? outputs.alpha_carryover : outputs.beta_carryover;

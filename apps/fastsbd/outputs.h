@@ -5,28 +5,28 @@
 
 #include "common/attempts.h"
 #include "fastsbd/carryover.h"
-#include "fastsbd/settings.h"
+#include "fastsbd/command_line.h"
 
 namespace sbd::program {
 
 /// Saves the states during the solve. A failure is only a warning, since a later save may well succeed.
 class Checkpoints {
  public:
-  Checkpoints(const Job& job, const Settings& settings) : job_(job), settings_(settings) {}
+  Checkpoints(const Job& job, const Command& command) : job_(job), command_(command) {}
 
   /// Collective.
   void operator()(std::span<const State> states);
 
  private:
   const Job& job_;
-  const Settings& settings_;
+  const Command& command_;
   std::vector<bool> failing_;  ///< Per output, so that failures in a row get one warning.
 };
 
 /// Collective. Writes the files from which a run can restart, and then those that describe the lowest state.
-void write_states(const Job& job, const Settings& settings, std::span<const State> states, Attempts& attempts);
+void write_states(const Job& job, const Command& command, std::span<const State> states, Attempts& attempts);
 
 /// Collective. An empty carryover is a failure, and leaves its file as it was.
-void write_carryover(const Settings& settings, const Carryover& carryover, int orbitals, Attempts& attempts);
+void write_carryover(const Command& command, const Carryover& carryover, int orbitals, Attempts& attempts);
 
 }  // namespace sbd::program

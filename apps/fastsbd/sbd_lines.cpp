@@ -49,7 +49,7 @@ std::string carryover_text(const Carryover& carryover, int orbitals) {
 
 void SbdLines::print_options() const {
   if (!general_) return;
-  for (const std::string& flag : settings_.given_flags) console_.line("# " + flag);
+  for (const std::string& flag : command_.given_flags) console_.line("# " + flag);
 }
 
 void SbdLines::print_iteration(const Iteration& iteration) {
@@ -60,8 +60,8 @@ void SbdLines::print_iteration(const Iteration& iteration) {
   }
   const int index = printed_iterations_++;
   const auto lowest = iteration.energies.first(std::min<std::size_t>(iteration.energies.size(), 4));
-  console_.line(fmt::format(" Davidson iteration {}.{} (tol={:.16g}): {:.16g}", index / settings_.steps_per_cycle,
-                            index % settings_.steps_per_cycle, iteration.residual, fmt::join(lowest, " ")));
+  console_.line(fmt::format(" Davidson iteration {}.{} (tol={:.16g}): {:.16g}", index / command_.steps_per_cycle,
+                            index % command_.steps_per_cycle, iteration.residual, fmt::join(lowest, " ")));
 }
 
 void SbdLines::print_result(const Result& result, const Integrals& integrals) {
@@ -77,7 +77,7 @@ void SbdLines::print_result(const Result& result, const Integrals& integrals) {
   print_summary("Energy = " + energy_text(state.energy));
   print_summary(fmt::format("density = [{:.16g}", fmt::join(density, ",")));
   if (state.density_matrices) print_energy_terms(integrals, *state.density_matrices);
-  if (settings_.outputs.prefect) console_.line("Davidson energy: " + energy_text(state.energy));
+  if (command_.outputs.prefect) console_.line("Davidson energy: " + energy_text(state.energy));
 }
 
 void SbdLines::print_carryover(const Carryover& carryover, int orbitals) const {
@@ -110,7 +110,7 @@ void SbdLines::print_times(const Result& result) const {
 }
 
 void SbdLines::print_carryover_weights(const Carryover& carryover) const {
-  const CarryoverRule& rule = settings_.carryover;
+  const CarryoverRule& rule = command_.carryover;
   if (rule.type == CarryoverType::peaks_and_singles) {
     print(fmt::format("percentage of wf used in augmentation: {:.16g}", 100 * carryover.peak_weight));
   } else if (rule.type != CarryoverType::none && rule.ratio != 0) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "fastsbd/carryover.h"
-#include "fastsbd/settings.h"
+#include "fastsbd/command_line.h"
 
 namespace sbd::program {
 
@@ -12,8 +12,8 @@ namespace sbd::program {
 /// tensor-product program otherwise.
 class SbdLines {
  public:
-  SbdLines(const Settings& settings, Console& console)
-      : settings_(settings), console_(console), general_(!settings.basis.determinant_files.empty()) {}
+  SbdLines(const Command& command, Console& console)
+      : command_(command), console_(console), general_(!command.basis.determinant_files.empty()) {}
 
   void print_options() const;
   void print_iteration(const Iteration& iteration);
@@ -27,7 +27,7 @@ class SbdLines {
   void print_carryover_weights(const Carryover& carryover) const;
   void print_energy_terms(const Integrals& integrals, const DensityMatrices& matrices) const;
 
-  const Settings& settings_;
+  const Command& command_;
   Console& console_;
   bool general_;
   int printed_iterations_ = 0;

@@ -60,20 +60,15 @@ Start interleaved_determinant(const Basis& basis, const std::string& text) {
   return named_determinant(basis, halves[0], halves[1]);
 }
 
-/// Returns `saved` if it is a state of the same system. Otherwise it would have nothing in common with `basis`.
 Start of_same_system(Start saved, const Basis& basis, const std::string& name) {
-  const auto describe = [](const Basis& b) {
-    return fmt::format("{} orbitals with {} alpha and {} beta electrons", b.orbitals(), b.alpha().electrons(),
-                       b.beta().electrons());
-  };
-  if (describe(saved->basis()) == describe(basis)) return saved;
-  throw InputError(fmt::format("{} has {}, but the problem has {}", name, describe(saved->basis()), describe(basis)));
+  basis.require_same_system(saved->basis(), name);
+  return saved;
 }
 
 }  // namespace
 
-std::vector<Start> start_states(const Settings& settings, const Basis& basis, const Communicator& communicator) {
-  const StartSettings& start = settings.start;
+std::vector<Start> start_states(const Command& command, const Basis& basis, const Communicator& communicator) {
+  const StartFlags& start = command.start;
   std::vector<Start> states;
   if (!start.state_file.empty()) {
     for (const State& state : io::read_state_file(start.state_file, communicator)) {
@@ -81,7 +76,7 @@ std::vector<Start> start_states(const Settings& settings, const Basis& basis, co
     }
   } else if (const std::string& prefix = start.checkpoint_prefix; !prefix.empty()) {
     communicator.run_together([&] {
-      states = {of_same_system(io::read_sbd_checkpoint(prefix, basis, settings.basis.bit_length), basis, prefix)};
+      states = {of_same_system(io::read_sbd_checkpoint(prefix, basis, command.basis.bit_length), basis, prefix)};
     });
   } else if (!start.determinant.empty()) {
     states = {interleaved_determinant(basis, start.determinant)};
@@ -89,8 +84,8 @@ std::vector<Start> start_states(const Settings& settings, const Basis& basis, co
     states = {named_determinant(basis, start.alpha_string,
                                 start.beta_string.empty() ? start.alpha_string : start.beta_string)};
   } else if (start.init == Init::random) {
-    states = {std::make_shared<RandomWavefunction>(basis, static_cast<std::int64_t>(settings.options.seed))};
-  } else if (start.init || settings.options.sector == SectorChoice::start) {
+    states = {std::make_shared<RandomWavefunction>(basis, command.options.seed)};
+  } else if (start.init || command.options.sector == SectorChoice::start) {
     states = {one_determinant(basis, 0)};
   }
   return states;

@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "fastsbd/settings.h"
+#include "fastsbd/command_line.h"
 
 namespace sbd::program {
 
 /// Collective. The start vectors that the user chose for a solve in `basis`, if any.
-std::vector<std::shared_ptr<const Wavefunction>> start_states(const Settings& settings, const Basis& basis,
+std::vector<std::shared_ptr<const Wavefunction>> start_states(const Command& command, const Basis& basis,
                                                               const Communicator& communicator);
 
 }  // namespace sbd::program

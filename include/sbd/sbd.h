@@ -11,21 +11,22 @@
 
 #include "sbd/basis/basis.h"
 #include "sbd/basis/wavefunction.h"
+#include "sbd/chemistry/integral_arrays.h"
 #include "sbd/chemistry/integrals.h"
 #include "sbd/core/build_flags.h"
 #include "sbd/core/error.h"
 #include "sbd/parallel/communicator.h"
 #include "sbd/solver/options.h"
 #include "sbd/solver/result.h"
+#include "sbd/solver/solver.h"
 
 namespace sbd {
 
-/// Finds the lowest states of H in `basis`. Every rank of the communicator calls it with the same arguments.
+/// Solver::solve(), for a Solver that is used once. Every rank of the communicator calls it with the same arguments.
 Result solve(const Integrals& integrals, const Basis& basis, const Options& options = {},
              const std::shared_ptr<const Communicator>& communicator = serial_communicator());
 
-/// Solves in several bases on one rank. They share the integrals' set-up, and small ones run concurrently, so callbacks
-/// may come from several threads at once.
+/// Likewise Solver::solve_batch(), on one rank.
 std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basis> bases, const Options& options = {});
 
 /// The plan that solve() would follow on `ranks` ranks like this one, without solving. Throws MemoryError like solve().

@@ -18,6 +18,7 @@ from fastsbd._readers import (
 )
 from fastsbd._result import ConvergenceWarning, DensityMatrices, Result, State
 from fastsbd._solve import solve, solve_batch, solve_determinants
+from fastsbd._solver import Solver
 
 __all__ = [
     "ConvergenceWarning",
@@ -25,6 +26,7 @@ __all__ = [
     "Fcidump",
     "Options",
     "Result",
+    "Solver",
     "State",
     "Wavefunction",
     "__version__",

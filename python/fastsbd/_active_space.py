@@ -21,7 +21,7 @@ from fastsbd._arrays import Floats, unpack_integrals
 from fastsbd._basis import Strings, list_basis, product_basis
 from fastsbd._irreps import LINEAR_GROUPS, Irrep, Labels, determinant_irreps, guessed_irrep, labels_fit
 from fastsbd._result import ConvergenceWarning, Result, State, warn_if_unfinished
-from fastsbd._solve import solve_together
+from fastsbd._solver import NativeSolvers
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -141,7 +141,7 @@ class ActiveSpace:
         else:
             rows, columns = np.nonzero(allowed)
             basis = list_basis(alpha[rows], beta[columns], self._integrals.orbitals)
-        result = solve_together(self._integrals, basis, self._comm, options)
+        result = NativeSolvers(self._integrals, self._comm).solve(basis, options)
 
         roots = []
         for state in result.states:
@@ -170,7 +170,7 @@ class ActiveSpace:
         if not momenta:
             return result, roots
 
-        resolution = max(options.get("tolerance", _core.Options().tolerance), 1e-9)
+        resolution = max(options.get("tolerance", _core.default_tolerance), 1e-9)
         while True:
             *lower, last = (_with_momenta(level, momenta) for level in _levels(roots, resolution))
             if len(roots) < size:  # The last level may have more states, without which it cannot be unmixed.

@@ -25,11 +25,11 @@ def to_integrals(h1: ArrayLike, eri: TwoElectron, constant: float) -> _core.Inte
     constant = checked("constant", constant, float)
     one = to_real(h1, "h1")
     if one.ndim == 2:
-        return _core.Integrals(len(one), [one], [to_real(cast(ArrayLike, eri), "eri")], constant)
+        return _core.Integrals([one], [to_real(cast(ArrayLike, eri), "eri")], constant)
     if one.ndim != 3 or len(one) != 2:
         raise ValueError(f"h1 has shape {one.shape}; it must be (L, L), or (2, L, L) for unrestricted orbitals")
     blocks = [to_real(block, "eri") for block in cast(Sequence[ArrayLike], eri)]
-    return _core.Integrals(one.shape[1], list(one), blocks, constant)
+    return _core.Integrals(list(one), blocks, constant)
 
 
 def unpack_integrals(integrals: _core.Integrals) -> tuple[Floats, Floats]:

@@ -12,8 +12,7 @@ import numpy as np
 from fastsbd import _core
 from fastsbd._arrays import Floats, unpack_integrals
 from fastsbd._basis import Strings, Wavefunction, from_native, labels, product_basis, to_integers
-from fastsbd._options import choose
-from fastsbd._types import check_integers
+from fastsbd._types import check_integers, checked
 
 FilePath: TypeAlias = str | os.PathLike[str]
 _Content = TypeVar("_Content")
@@ -82,7 +81,9 @@ def read_samples(
     "determinants" gives the halves of each shot, for ``solve_determinants``. ``max_strings`` keeps the most frequent.
     """
     check_integers(orbitals=orbitals, max_strings=max_strings)
-    kind = choose(_core.SampleBasis, "basis", basis)
+    if checked("basis", basis, str) not in _core.SampleBasis.__members__:
+        raise ValueError(f"basis is {basis!r}; the choices are {', '.join(_core.SampleBasis.__members__)}")
+    kind = _core.SampleBasis[basis]
     return labels(_read(lambda remarks: _core.read_samples(path, orbitals, electrons, kind, max_strings, remarks)))
 
 

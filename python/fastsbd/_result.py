@@ -1,7 +1,7 @@
 """What a solve returns. Results hold only NumPy arrays and numbers, so they can be pickled."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -68,6 +68,8 @@ class Result:
     """Where it ran: "cpu" or "gpu"."""
     seconds: float
     """The time in the C++ solver."""
+    timings: dict[str, float] = field(default_factory=dict)
+    """With ``timings=True``, the seconds of each phase on the slowest rank."""
 
     @property
     def converged(self) -> bool:
@@ -132,7 +134,15 @@ def _to_state(native: _core.State, amplitudes: bool) -> State:
 
 def to_result(native: _core.Result, amplitudes: bool) -> Result:
     states = tuple(_to_state(state, amplitudes) for state in native.states)
-    return Result(states, native.stop.name, native.spin_target_met, native.products, native.backend, native.seconds)
+    return Result(
+        states,
+        native.stop.name,
+        native.spin_target_met,
+        native.products,
+        native.backend,
+        native.seconds,
+        native.timings(),
+    )
 
 
 def warn_if_unfinished(result: Result) -> None:

@@ -1,16 +1,15 @@
-"""The solving functions."""
+"""The solving functions, each a solver that is used once."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from fastsbd import _core
 from fastsbd._arrays import TwoElectron, to_integrals
 from fastsbd._basis import StringsLike, list_basis, product_basis
-from fastsbd._options import Options, to_native_options
-from fastsbd._result import Result, to_result, warn_if_unfinished
-from fastsbd._types import checked
+from fastsbd._options import Options
+from fastsbd._result import Result, warn_if_unfinished
+from fastsbd._solver import NativeSolvers
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -50,7 +49,9 @@ def solve(
         ConvergenceWarning: The tolerance or the target spin was not reached.
     """
     integrals = to_integrals(h1, eri, constant)
-    result = solve_together(integrals, product_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
+    result = NativeSolvers(integrals, comm).solve(
+        product_basis(alpha_strings, beta_strings, integrals.orbitals), options
+    )
     warn_if_unfinished(result)
     return result
 
@@ -67,7 +68,7 @@ def solve_determinants(
 ) -> Result:
     """Like ``solve``, in a list of determinants: the k-th alpha string with the k-th beta string."""
     integrals = to_integrals(h1, eri, constant)
-    result = solve_together(integrals, list_basis(alpha_strings, beta_strings, integrals.orbitals), comm, options)
+    result = NativeSolvers(integrals, comm).solve(list_basis(alpha_strings, beta_strings, integrals.orbitals), options)
     warn_if_unfinished(result)
     return result
 
@@ -88,49 +89,7 @@ def solve_batch(
     result. If ``together`` is true, all ranks solve each subspace in turn; if false, they share the subspaces out. By
     default they share them out, unless that would leave ranks idle.
     """
-    together = checked("together", together, bool | None)
-    _check_communicator(comm)
-    integrals = to_integrals(h1, eri, constant)
-    bases = [product_basis(alpha, beta, integrals.orbitals) for alpha, beta in subspaces]
-    if comm is None or comm.size == 1:
-        results = _solve_alone(integrals, bases, options)
-    elif together or (together is None and len(bases) < comm.size and _core.build_flags["SBD_USE_MPI"]):
-        results = [solve_together(integrals, basis, comm, options) for basis in bases]
-    else:
-        results = _share_out(integrals, bases, comm, options)
+    results = NativeSolvers(to_integrals(h1, eri, constant), comm).solve_batch(subspaces, together, options)
     for result in results:
         warn_if_unfinished(result)
     return results
-
-
-def solve_together(integrals: _core.Integrals, basis: _core.Basis, comm: Intracomm | None, options: Options) -> Result:
-    """One solve on all ranks, without warnings."""
-    _check_communicator(comm)
-    handle = comm.py2f() if comm is not None and comm.size > 1 else None
-    settings = to_native_options(options, integrals.orbitals)
-    native = _core.solve(integrals, basis, settings, options.get("on_iteration"), handle)
-    return to_result(native, options.get("amplitudes", True))
-
-
-def _check_communicator(comm: object) -> None:
-    if comm is not None and not hasattr(comm, "py2f"):  # Importing mpi4py for its class would start MPI.
-        raise TypeError(f"comm must be an mpi4py communicator, or None, not {comm!r}")
-
-
-def _solve_alone(integrals: _core.Integrals, bases: Sequence[_core.Basis], options: Options) -> list[Result]:
-    settings = to_native_options(options, integrals.orbitals)
-    natives = _core.solve_batch(integrals, bases, settings, options.get("on_iteration"))
-    return [to_result(native, options.get("amplitudes", True)) for native in natives]
-
-
-def _share_out(integrals: _core.Integrals, bases: list[_core.Basis], comm: Intracomm, options: Options) -> list[Result]:
-    mine: list[Result] | BaseException
-    try:
-        mine = _solve_alone(integrals, bases[comm.rank :: comm.size], options)
-    except BaseException as error:  # Raised on this rank alone, it would leave the others waiting.
-        mine = error
-    shares = comm.allgather(mine)
-    for share in shares:
-        if isinstance(share, BaseException):
-            raise share
-    return [shares[k % comm.size][k // comm.size] for k in range(len(bases))]

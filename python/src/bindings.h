@@ -27,6 +27,7 @@ nb::object to_array(std::span<const T> elements) {
 }
 
 void bind_integrals(nb::module_& module);
+void bind_options(nb::module_& module);
 void bind_readers(nb::module_& module);
 void bind_solve(nb::module_& module);
 

@@ -74,6 +74,7 @@ NB_MODULE(_core, module) {
 
   bind_basis(module);
   bind_integrals(module);
+  bind_options(module);
   bind_solve(module);
   bind_readers(module);
 }

@@ -1,4 +1,4 @@
-// Options, results, and solves that run without the GIL and still hear Ctrl-C.
+// Results, and a solver that runs without the GIL and still hears Ctrl-C.
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -14,9 +14,9 @@ namespace sbd::python {
 namespace {
 
 /// Lets Python run during a solve: its signal handlers, and the caller's callback. If either raises, the solve stops.
-class Supervisor {
+class PythonHooks {
  public:
-  explicit Supervisor(nb::handle on_iteration) : on_iteration_(on_iteration) {}
+  explicit PythonHooks(nb::handle on_iteration) : on_iteration_(on_iteration) {}
 
   [[nodiscard]] Options attach(Options options) {
     options.callbacks.should_stop = [this] {
@@ -78,13 +78,13 @@ std::shared_ptr<const Communicator> to_communicator(std::optional<int> handle) {
 }
 
 template <class Work>
-auto supervised(const Options& options, nb::handle on_iteration, const Communicator& communicator, Work work) {
-  Supervisor supervisor(on_iteration);
+auto with_hooks(const Options& options, nb::handle on_iteration, const Communicator& communicator, Work work) {
+  PythonHooks hooks(on_iteration);
   auto result = [&] {
     const nb::gil_scoped_release unlocked;
-    return work(supervisor.attach(options));
+    return work(hooks.attach(options));
   }();
-  supervisor.finish(communicator);
+  hooks.finish(communicator);
   return result;
 }
 
@@ -93,37 +93,6 @@ nb::list to_arrays(const std::array<std::vector<double>, Count>& blocks) {
   nb::list arrays;
   for (const std::vector<double>& block : blocks) arrays.append(to_array<double>(block));
   return arrays;
-}
-
-void bind_options(nb::module_& module) {
-  nb::enum_<Backend>(module, "Backend")
-      .value("auto", Backend::automatic)
-      .value("cpu", Backend::cpu)
-      .value("gpu", Backend::gpu);
-  nb::enum_<Engine>(module, "Engine")
-      .value("auto", Engine::automatic)
-      .value("factored", Engine::factored)
-      .value("direct", Engine::direct);
-  nb::enum_<Precision>(module, "Precision").value("mixed", Precision::mixed).value("double", Precision::fp64);
-  nb::enum_<SectorChoice>(module, "Sector").value("lowest", SectorChoice::lowest).value("start", SectorChoice::start);
-
-  nb::class_<Options>(module, "Options")
-      .def(nb::init<>())
-      .def_rw("tolerance", &Options::tolerance)
-      .def_rw("roots", &Options::roots)
-      .def_rw("spin_square", &Options::spin_square, nb::arg().none())
-      .def_rw("rdms", &Options::density_matrices)
-      .def_rw("start", &Options::start)
-      .def_rw("sector", &Options::sector)
-      .def_rw("max_products", &Options::max_products)
-      .def_rw("max_seconds", &Options::max_seconds)
-      .def_rw("backend", &Options::backend)
-      .def_rw("engine", &Options::engine)
-      .def_rw("precision", &Options::precision)
-      .def_rw("symmetry", &Options::symmetry)
-      .def_rw("search_space", &Options::search_space)
-      .def_rw("seed", &Options::seed)
-      .def_rw("max_memory", &Options::max_memory);
 }
 
 void bind_results(nb::module_& module) {
@@ -153,34 +122,56 @@ void bind_results(nb::module_& module) {
       .def_ro("stop", &Result::stop)
       .def_ro("spin_target_met", &Result::spin_target_met)
       .def_ro("products", &Result::products)
+      .def("timings",
+           [](const Result& result) {
+             nb::dict seconds;
+             for (const Timing& timing : result.timings) seconds[timing.name.c_str()] = timing.max_seconds;
+             return seconds;
+           })
       .def_prop_ro("backend", [](const Result& result) { return result.plan.backend; })
       .def_prop_ro("seconds", [](const Result& result) {
         return result.setup_seconds + result.solve_seconds + result.observables_seconds;
       });
 }
 
+/// A Solver, with the ranks that must hear of an interruption.
+struct BoundSolver {
+  BoundSolver(std::shared_ptr<const Integrals> integrals, std::optional<int> handle)
+      : communicator(to_communicator(handle)), solver(std::move(integrals), communicator) {}
+
+  Result solve(const Basis& basis, const Options& options, nb::handle on_iteration) {
+    return with_hooks(options, on_iteration, *communicator,
+                      [&](const Options& all) { return solver.solve(basis, all); });
+  }
+  std::vector<Result> solve_batch(const std::vector<Basis>& bases, const Options& options, nb::handle on_iteration) {
+    return with_hooks(options, on_iteration, *communicator,
+                      [&](const Options& all) { return solver.solve_batch(bases, all); });
+  }
+
+  std::shared_ptr<const Communicator> communicator;
+  Solver solver;
+};
+
 }  // namespace
 
 void bind_solve(nb::module_& module) {
-  bind_options(module);
   bind_results(module);
   module.attr("max_roots") = max_roots;
-  module.def(
-      "solve",
-      [](const Integrals& integrals, const Basis& basis, const Options& options, nb::handle on_iteration,
-         std::optional<int> handle) {
-        const auto communicator = to_communicator(handle);
-        return supervised(options, on_iteration, *communicator,
-                          [&](const Options& attached) { return solve(integrals, basis, attached, communicator); });
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def(
-      "solve_batch",
-      [](const Integrals& integrals, const std::vector<Basis>& bases, const Options& options, nb::handle on_iteration) {
-        return supervised(options, on_iteration, *serial_communicator(),
-                          [&](const Options& attached) { return solve_batch(integrals, bases, attached); });
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  nb::class_<BoundSolver>(module, "Solver")
+      .def(nb::init<std::shared_ptr<const Integrals>, std::optional<int>>(), nb::arg(), nb::arg().none())
+      .def("solve", &BoundSolver::solve, nb::arg(), nb::arg(), nb::arg().none())
+      .def("solve_batch", &BoundSolver::solve_batch, nb::arg(), nb::arg(), nb::arg().none())
+      .def("set_integrals",
+           [](BoundSolver& bound, std::shared_ptr<const Integrals> integrals) {
+             bound.solver.set_integrals(std::move(integrals));
+           })
+      .def(
+          "apply",
+          [](BoundSolver& bound, const std::shared_ptr<const Wavefunction>& x, const Options& options) {
+            return bound.solver.apply(x, options);
+          },
+          WithoutGil())
+      .def("forget", [](BoundSolver& bound) { bound.solver.forget(); });
   module.def("gpu_available", gpu_available, WithoutGil(), "Whether this build has CUDA and finds a GPU.");
   module.def("release_cached_memory", release_cached_memory, WithoutGil(),
              "Return to the system the memory that finished solves keep for the next one.");

@@ -1,46 +1,47 @@
-add_library(sbd_io STATIC
-  determinants.cpp
-  fcidump/fcidump.cpp
-  fcidump/integral_table.cpp
-  fcidump/layout.cpp
-  fcidump/listing.cpp
-  fcidump/namelist.cpp
-  input/bit_rows.cpp
-  input/record_file.cpp
-  input/shot_census.cpp
-  input/shot_spelling.cpp
-  input/shots_json.cpp
-  input/shots_text.cpp
-  input/text_file.cpp
-  input/text_stream.cpp
-  problem.cpp
-  samples.cpp
-  strings.cpp
-)
+add_library(sbd_io STATIC)
 add_library(sbd::io ALIAS sbd_io)
 set_target_properties(sbd_io PROPERTIES EXPORT_NAME io)
-target_include_directories(sbd_io PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sbd_io PUBLIC sbd::sbd)
-target_link_libraries(sbd_io PRIVATE
-  OpenMP::OpenMP_CXX ZLIB::ZLIB LibLZMA::LibLZMA
-  $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+
+sbd_add_sources(sbd_io CXX fcidump
+  fcidump/fcidump.cpp
+  fcidump/index_scheme.cpp
+  fcidump/integral_table.cpp
+  fcidump/listing.cpp
+  fcidump/namelist.cpp
+  problem.cpp
+)
+sbd_add_sources(sbd_io CXX text
+  text/bit_rows.cpp
+  text/determinants.cpp
+  text/record_file.cpp
+  text/samples.cpp
+  text/shot_census.cpp
+  text/shot_spelling.cpp
+  text/shots_json.cpp
+  text/shots_text.cpp
+  text/strings.cpp
+  text/text_file.cpp
+  text/text_stream.cpp
+)
+sbd_add_sources(sbd_io CXX outputs
+  hdf5/hdf5_file.cpp
+  hdf5/state_file.cpp
+  output/destination.cpp
+  output/output_file.cpp
+  sbd/carryover_files.cpp
+  sbd/file_series.cpp
+  sbd/interleaved_list.cpp
+  sbd/interleaved_signs.cpp
+  sbd/matrix_dump.cpp
+  sbd/prefect_files.cpp
+  sbd/rdm_files.cpp
+  sbd/sbd_checkpoint_reader.cpp
+  sbd/sbd_checkpoint_writer.cpp
 )
 
-# The output formats.
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-target_sources(sbd_io PRIVATE
-  carryover_files.cpp
-  destination.cpp
-  file_series.cpp
-  hdf5_file.cpp
-  interleaved_list.cpp
-  interleaved_signs.cpp
-  matrix_dump.cpp
-  output_file.cpp
-  prefect_files.cpp
-  rdm_files.cpp
-  sbd_checkpoint_reader.cpp
-  sbd_checkpoint_writer.cpp
-  state_file.cpp
+target_include_directories(sbd_io PRIVATE ${SBD_PRIVATE_INCLUDES})
+target_link_libraries(sbd_io PUBLIC sbd::sbd)
+target_link_libraries(sbd_io PRIVATE
+  OpenMP::OpenMP_CXX ZLIB::ZLIB LibLZMA::LibLZMA HDF5::HDF5 fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
 )
-target_link_libraries(sbd_io PRIVATE HDF5::HDF5)

@@ -1,4 +1,4 @@
-#include "sbd/parallel/shared_memory.h"
+#include "parallel/shared_memory.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -11,17 +11,14 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,und
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-file(GLOB parser_sources CONFIGURE_DEPENDS ${root}/src/io/fcidump/*.cpp ${root}/src/io/input/*.cpp)
+file(GLOB parser_sources CONFIGURE_DEPENDS ${root}/src/io/fcidump/*.cpp ${root}/src/io/text/*.cpp)
 add_library(readers STATIC
   ${parser_sources}
-  ${root}/src/basis/basis.cpp
-  ${root}/src/basis/string_list.cpp
-  ${root}/src/chemistry/integrals.cpp
-  ${root}/src/io/determinants.cpp
-  ${root}/src/io/samples.cpp
-  ${root}/src/io/strings.cpp
+  ${root}/src/models/electronic/integrals/integrals.cpp
+  ${root}/src/space/basis.cpp
+  ${root}/src/space/strings/string_list.cpp
 )
-target_include_directories(readers PUBLIC ${root}/include ${root}/src/io ${root}/tests)
+target_include_directories(readers PUBLIC ${root}/include ${root}/src ${root}/tests)
 target_link_libraries(readers PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB LibLZMA::LibLZMA)
 
 foreach(target determinants fcidump samples strings text)

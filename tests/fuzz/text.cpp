@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "fuzz/fuzz.h"
-#include "input/text_file.h"
+#include "io/text/text_file.h"
 
 namespace {
 
@@ -28,7 +28,7 @@ class ChunkedStream final : public io::TextStream {
 std::vector<std::string> lines_of(std::unique_ptr<io::TextStream> stream, int single_lines) {
   io::TextFile file(std::move(stream));
   std::vector<std::string> lines;
-  const auto add = [&](std::string_view line, io::Place place) {
+  const auto add = [&](std::string_view line, io::FilePlace place) {
     lines.emplace_back(line);
     test::require(place.line == std::ssize(lines));
   };

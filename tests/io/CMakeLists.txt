@@ -16,7 +16,7 @@ set_tests_properties(readers PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_
 # The fuzz targets run in a build of their own (tests/fuzz/run.sh). Here they only compile, for the linters' sake too.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS ../fuzz/*.cpp)
 add_library(sbd_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
-target_include_directories(sbd_fuzz_targets PRIVATE .. ${PROJECT_SOURCE_DIR}/src/io)
-target_link_libraries(sbd_fuzz_targets PRIVATE sbd::io fmt::fmt-header-only)
+target_include_directories(sbd_fuzz_targets PRIVATE .. ${SBD_PRIVATE_INCLUDES})
+target_link_libraries(sbd_fuzz_targets PRIVATE sbd::io fmt::fmt)
 
 add_subdirectory(outputs)

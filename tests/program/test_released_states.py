@@ -50,8 +50,15 @@ def test_restart_begins_at_the_saved_state(fastsbd, path: Path, saved: Saved, ra
     """With no time to iterate, only the file can supply these amplitudes."""
     flags = [*saved.system.flags(fastsbd.folder), *ITERATIVE, "--sector", "start", "--max_time", 0]
     result = fastsbd.solve(*flags, "--restart", path, "--output", "s.h5", ranks=ranks)
-    assert result["energy"] == approx(stored(path, "energies")[0], abs=1e-10)
-    assert_same_state(stored(fastsbd.folder / "s.h5", "amplitudes")[0], stored(path, "amplitudes")[0])
+    energy, given = stored(path, "energies")[0], stored(path, "amplitudes")[0]
+    amplitudes = stored(fastsbd.folder / "s.h5", "amplitudes")[0]
+    if saved.is_finished:
+        assert result["energy"] == approx(energy, abs=1e-10)
+        assert_same_state(amplitudes, given)
+    else:  # The first step mixes it with the usual start vectors, which can only improve it.
+        assert fastsbd.solve(*flags, ranks=ranks)["energy"] > energy + 1e-2
+        assert result["energy"] < energy + 1e-10
+        assert abs(np.vdot(amplitudes, given)) > 0.999
 
 
 def test_restart_converges_to_all_roots(fastsbd, path: Path, saved: Saved):

@@ -55,7 +55,7 @@ def test_a_state_average_from_its_own_orbitals_keeps_its_irrep():
 
 @pytest.mark.parametrize(
     ("reference", "orbitals", "electrons", "wfnsym"),
-    [((), 4, 4, "B1"), ((N2,), 6, 6, "E2gx"), ((N2,), 6, 6, "E1gy"), ((O2, 2), 2, (1, 1), "A1g")],
+    [((), 4, 4, "B1"), ((N2,), 6, 6, "E1gy"), ((O2, 2), 2, (1, 1), "A1g")],
 )
 def test_keeps_the_irrep_of_the_start(reference, orbitals, electrons, wfnsym):
     reference = mean_field(*reference) if reference else water(symmetry=True)
@@ -63,6 +63,14 @@ def test_keeps_the_irrep_of_the_start(reference, orbitals, electrons, wfnsym):
     ours, _ = with_both_solvers(mcscf.CASCI, reference, orbitals, electrons, lambda cas: cas.set(ci=np.array(start.ci)))
     assert ours.fcisolver.wfnsym is None
     assert ours.e_tot == approx(start.e_tot, abs=1e-8)
+
+
+def test_keeps_the_momentum_of_a_start_that_pyscf_misjudges():
+    """PySCF goes by the largest amplitude in complex orbitals, which for this triplet is a tie."""
+    start = casci(mean_field(N2), 6, 6, wfnsym="E2gx").run()
+    restarted = casci(mean_field(N2), 6, 6).run(ci=np.array(start.ci))
+    assert restarted.e_tot == approx(start.e_tot, abs=1e-8)
+    assert squared_momenta(restarted, restarted.ci)[0] == approx(4, abs=1e-6)
 
 
 @pytest.mark.parametrize("electrons", [(2, 2), (3, 1), (3, 2), (2, 1)])

@@ -12,12 +12,14 @@ add_executable(sbd_solver_tests
   ranks_test.cpp
   resources_test.cpp
   restart_test.cpp
+  solver_test.cpp
   states_test.cpp
   stopping_test.cpp
   symmetry_test.cpp
   units_test.cpp
 )
-target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest OpenMP::OpenMP_CXX)
+target_link_libraries(sbd_solver_tests PRIVATE sbd_test_support GTest::gtest ${CMAKE_DL_LIBS})
+sbd_use_private_headers(sbd_solver_tests)
 sbd_compile_quickly(sbd_solver_tests)
 
 # Threads that spin while they wait make it ten times slower on a busy machine.

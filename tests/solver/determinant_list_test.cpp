@@ -27,7 +27,7 @@ TEST_P(EveryBackend, RanksSolveAListWithACoreAndAFringe) {
   const int ranks = world()->size();
   const Basis basis = core_and_fringe(full_basis(11, 4, 3), 24, 0.004);
   for (const auto& [kind, irreps] : {std::pair(Orbitals::restricted, 2), std::pair(Orbitals::unrestricted, 1)}) {
-    const Problem problem(random_integrals({11, 1, Character::correlated, kind, irreps}), basis);
+    const KnownProblem problem(random_integrals({11, 1, Character::correlated, kind, irreps}), basis);
     for (const Grid& grid : {Grid{}, Grid{.beta = ranks}, Grid{.tasks = ranks}}) {
       options.grid = grid;
       const Result result = solve(problem.integrals, basis);
@@ -40,7 +40,7 @@ TEST_P(EveryBackend, RanksSolveAListWithACoreAndAFringe) {
 
 TEST_P(EveryBackend, AListGivesUpItsCoreAndItsStoredElementsForMemory) {
   options.engine = Engine::factored;
-  const Problem problem(random_integrals({.orbitals = 10}), core_and_fringe(full_basis(10, 4, 3), 16, 0.01));
+  const KnownProblem problem(random_integrals({.orbitals = 10}), core_and_fringe(full_basis(10, 4, 3), 16, 0.01));
   std::set<std::string> engines;
   try {
     while (true) {
@@ -82,7 +82,7 @@ TEST_P(EveryPath, SolvesRandomDeterminantLists) {
 }
 
 TEST_P(EveryPath, AProductGivenAsAListHasTheSameState) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   problem.expect_solved_by(solve(problem.integrals, random_determinants(problem.basis, 1, 1)), options.tolerance);
 }
 

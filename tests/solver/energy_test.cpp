@@ -23,9 +23,9 @@ TEST_P(EveryPath, SolvesRandomProblems) {
 
 TEST_P(EveryPath, SolvesThousandsOfDeterminants) {
   // Each rank builds the reference, which takes a second for 10,000 determinants.
-  static const Problem closed(random_integrals({.orbitals = 13}),
-                              Basis(connected_strings(13, 3, world()->size() == 1 ? 101 : 41, 1)));
-  for (const Problem* problem : {&closed, &hard_problem()}) {
+  static const KnownProblem closed(random_integrals({.orbitals = 13}),
+                                   Basis(connected_strings(13, 3, world()->size() == 1 ? 101 : 41, 1)));
+  for (const KnownProblem* problem : {&closed, &hard_problem()}) {
     problem->expect_solved_by(solve(problem->integrals, problem->basis), options.tolerance);
   }
 }
@@ -120,10 +120,11 @@ TEST_P(EveryBackend, ALargeConstantCostsNoAccuracy) {
 }
 
 TEST_P(EveryPath, MixedPrecisionIsAsAccurateAsDouble) {
-  static const Problem symmetric(random_integrals({.orbitals = 9, .character = Character::correlated, .irreps = 2}),
-                                 Basis(connected_strings(9, 3, 50, 1)));
+  static const KnownProblem symmetric(
+      random_integrals({.orbitals = 9, .character = Character::correlated, .irreps = 2}),
+      Basis(connected_strings(9, 3, 50, 1)));
   options.tolerance = 1e-9;
-  for (const Problem* problem : {&symmetric, &hard_problem()}) {
+  for (const KnownProblem* problem : {&symmetric, &hard_problem()}) {
     for (const Precision precision : {Precision::fp64, Precision::always_mixed}) {
       options.precision = precision;
       const Result result = solve(problem->integrals, problem->basis);

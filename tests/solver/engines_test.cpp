@@ -3,12 +3,13 @@
 #include <cmath>
 #include <random>
 
-#include "sbd/chemistry/fixed_string.h"
-#include "sbd/hamiltonian/column_table.h"
-#include "sbd/hamiltonian/excitation_list.h"
-#include "sbd/hamiltonian/product_subspace.h"
-#include "sbd/hamiltonian/shared_exchange.h"
+#include "models/electronic/direct/excitation_list.h"
+#include "models/electronic/factored/column_table.h"
+#include "models/electronic/integrals/symmetry.h"
+#include "models/electronic/subspaces/product_subspace.h"
 #include "solver/harness.h"
+#include "space/products/shared_exchange.h"
+#include "space/strings/fixed_string.h"
 
 namespace sbd::test {
 namespace {
@@ -43,11 +44,12 @@ Vector random_products(Device& device, Subspace& subspace) {
 void expect_direct_products(Backend backend, const Integrals& integrals, const Basis& basis, const Symmetry& symmetry,
                             PanelCounts panels, std::initializer_list<ProductDesign> designs) {
   const std::shared_ptr<Device> device = borrow_device(backend == Backend::gpu ? 0 : cpu_ordinal);
+  const DeviceScope scope(ordinal_of(*device));
   const Grid grid = complete_grid({}, world()->size());
-  const Team team(*device, world(), grid, nullptr);
+  const Team team(*device, world(), grid);
   const bool can_share = backend == Backend::cpu && world()->size() > 1;
-  const Team sharing_team(*device, world(), grid,
-                          can_share ? SharedMemory::open(world(), SharedExchange::slots(grid), 1 << 28) : nullptr);
+  Team sharing_team(*device, world(), grid);
+  if (can_share) sharing_team.share(SharedMemory::open(world(), SharedExchange::slots(grid), 1 << 28));
   const DeviceIntegrals device_integrals(*device, integrals);
   const Partition partition(basis, symmetry, team.grid(), panels);
   const auto products = [&](const Team& ranks, const ProductDesign& design) {

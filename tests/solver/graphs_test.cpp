@@ -1,7 +1,7 @@
 // CUDA Graphs, and a GPU that runs ahead of the host, must change nothing but the time. Timings turn both off.
-#include "sbd/flags/debug.h"
-#include "sbd/flags/use_cuda_graphs.h"
-#include "sbd/flags/use_thrust_nosync.h"
+#include "flags/debug.h"
+#include "flags/use_cuda_graphs.h"
+#include "flags/use_thrust_nosync.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -35,7 +35,7 @@ INSTANTIATE_TEST_SUITE_P(, Graphs,
 
 // A GPU runs ahead in a space of up to 14 vectors.
 TEST_P(Graphs, ChangeNoResultInAnySearchSpace) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   for (const int vectors : {3, 4, 12, 14, 15}) {
     for (const double tolerance : {1e-7, 1e-11}) {
       SCOPED_TRACE(testing::Message() << vectors << " vectors, tolerance " << tolerance);
@@ -64,7 +64,7 @@ TEST_P(Graphs, ChangeNoResultOverSectorsListsAndPrecisions) {
     const Integrals integrals =
         random_integrals({.orbitals = 9, .seed = seed, .character = Character::correlated, .irreps = 2});
     const Basis product(connected_strings(9, 4, 50, seed));
-    const Problem problem(integrals, seed <= 2 ? product : random_determinants(product, 0.7, seed));
+    const KnownProblem problem(integrals, seed <= 2 ? product : random_determinants(product, 0.7, seed));
     options.precision = seed % 2 == 0 ? Precision::always_mixed : Precision::fp64;
     const auto [replayed, plain] = solve_both_ways(problem.integrals, problem.basis);
     EXPECT_NEAR(replayed.energy(), plain.energy(), 1e-12);

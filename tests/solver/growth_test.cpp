@@ -47,7 +47,7 @@ TEST_P(EveryBackend, GrowthStopsAtItsLimits) {
   const Result capped = grow(integrals, start, {.rule = {1e-9}, .max_determinants = 500}, options, world());
   const Basis& list = capped.states.at(0).amplitudes->basis();
   EXPECT_EQ(list.size(), 500);
-  Problem(integrals, list).expect_solved_by(capped, options.tolerance);
+  KnownProblem(integrals, list).expect_solved_by(capped, options.tolerance);
 
   EXPECT_THROW(grow(integrals, list, {.max_determinants = 499}, options, world()), InputError);
   EXPECT_THROW(grow(integrals, start, {.rule = {-1}}, options, world()), InputError);

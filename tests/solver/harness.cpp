@@ -123,19 +123,19 @@ void expect_observables(const Integrals& integrals, const Basis& basis, const St
   EXPECT_NEAR(contract(integrals, *state.density_matrices), state.energy, 1e-10);
 }
 
-Problem::Problem(Integrals integrals, Basis basis)
+KnownProblem::KnownProblem(Integrals integrals, Basis basis)
     : integrals(std::move(integrals)),
       basis(std::move(basis)),
       matrix(hamiltonian(this->integrals, this->basis)),
       energy(matrix.lowest_eigenvalue()) {}
 
-void Problem::expect_solved_by(const Result& result, double tolerance) const {
+void KnownProblem::expect_solved_by(const Result& result, double tolerance) const {
   expect_solved(matrix, result, {&energy, 1}, tolerance);
 }
 
-const Problem& hard_problem() {
-  static const Problem problem(random_integrals({.orbitals = 10, .character = Character::correlated}),
-                               {connected_strings(10, 4, 60, 1), connected_strings(10, 3, 50, 2)});
+const KnownProblem& hard_problem() {
+  static const KnownProblem problem(random_integrals({.orbitals = 10, .character = Character::correlated}),
+                                    {connected_strings(10, 4, 60, 1), connected_strings(10, 3, 50, 2)});
   return problem;
 }
 

@@ -58,8 +58,8 @@ void expect_solved(const Matrix& hamiltonian, const Result& result, std::span<co
 void expect_observables(const Integrals& integrals, const Basis& basis, const State& state);
 
 /// A problem with what the reference says of it, for tests that solve it several times.
-struct Problem {
-  Problem(Integrals integrals, Basis basis);
+struct KnownProblem {
+  KnownProblem(Integrals integrals, Basis basis);
 
   /// Expects `result` to be the converged lowest state.
   void expect_solved_by(const Result& result, double tolerance) const;
@@ -71,6 +71,6 @@ struct Problem {
 };
 
 /// 3,000 strongly correlated determinants without symmetry, which take dozens of products. Built once.
-const Problem& hard_problem();
+const KnownProblem& hard_problem();
 
 }  // namespace sbd::test

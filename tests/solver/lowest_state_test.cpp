@@ -181,7 +181,7 @@ TEST_P(EveryPath, AHintFromAnotherBasisIsMatchedByString) {
 }
 
 TEST_P(EveryBackend, AGoodHintSavesProducts) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   const Result cold = solve(problem.integrals, problem.basis);
   options.start = {cold.states[0].amplitudes};
   const Result warm = solve(problem.integrals, problem.basis);

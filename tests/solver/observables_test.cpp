@@ -25,7 +25,7 @@ TEST_P(EveryPath, ObservablesMatchTheReference) {
 
 TEST_P(EveryBackend, ObservablesOfThousandsOfDeterminantsMatchTheReference) {
   options.density_matrices = true;
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   expect_observables(problem.integrals, problem.basis, solve(problem.integrals, problem.basis).states.at(0));
 }
 

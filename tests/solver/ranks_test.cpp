@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sbd/flags/use_block_rank_distribution.h"
-#include "sbd/flags/use_rank_distribution.h"
-#include "sbd/parallel/shared_memory.h"
+#include "flags/use_block_rank_distribution.h"
+#include "flags/use_rank_distribution.h"
+#include "parallel/shared_memory.h"
 #include "solver/harness.h"
 
 namespace sbd::test {
@@ -117,7 +117,7 @@ TEST_P(EveryBackend, RanksSendAlikeAndAsPlannedUnderSpinFlip) {
 
 TEST_P(EveryBackend, RanksMaySolveInSeparateGroups) {
   const int group = world()->rank() % 2;
-  const Problem problem(random_integrals({.orbitals = 6, .seed = group}), full_basis(6, 2, 2 + group));
+  const KnownProblem problem(random_integrals({.orbitals = 6, .seed = group}), full_basis(6, 2, 2 + group));
   problem.expect_solved_by(sbd::solve(problem.integrals, problem.basis, options, world()->split(group)),
                            options.tolerance);
 }

@@ -8,7 +8,7 @@ namespace sbd::test {
 namespace {
 
 TEST_P(EveryBackend, ThePlanIsWhatTheSolveFollows) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   const Plan planned = plan(problem.integrals, problem.basis, options, world()->size());
   const Result result = solve(problem.integrals, problem.basis);
   EXPECT_EQ(planned.engine, result.plan.engine);
@@ -112,7 +112,7 @@ TEST_P(EveryPath, ABatchSolvesEachBasisInOrder) {
   ASSERT_EQ(results.size(), bases.size());
   for (std::size_t k = 0; k < bases.size(); ++k) {
     SCOPED_TRACE(k);
-    Problem(integrals, bases[k]).expect_solved_by(results[k], options.tolerance);
+    KnownProblem(integrals, bases[k]).expect_solved_by(results[k], options.tolerance);
     expect_observables(integrals, bases[k], results[k].states.at(0));
   }
   EXPECT_TRUE(solve_batch(integrals, {}, options).empty());
@@ -129,7 +129,7 @@ TEST_P(EveryBackend, AResultOutlivesItsInputsAndLaterSolves) {
 }
 
 TEST_P(EveryBackend, RepeatedSolvesLeakNothing) {
-  const Problem problem(random_integrals({.orbitals = 4}), full_basis(4, 2, 1));
+  const KnownProblem problem(random_integrals({.orbitals = 4}), full_basis(4, 2, 1));
   const auto heap_after = [&](int solves) {
     for (int k = 0; k < solves; ++k)
       EXPECT_NEAR(solve(problem.integrals, problem.basis).energy(), problem.energy, 1e-10);

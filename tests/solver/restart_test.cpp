@@ -21,7 +21,7 @@ void expect_as_good(std::span<const State> states, const Result& given, double s
 }
 
 TEST_P(EveryBackend, ACheckpointRestartsTheSolve) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   Result saved;
   options.checkpoint_seconds = 0;
   options.max_products = 10;

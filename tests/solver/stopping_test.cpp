@@ -102,7 +102,7 @@ TEST_P(EveryPath, StepsThatBringNoNewsNameTheRootThatTheyProbe) {
 }
 
 TEST_P(EveryBackend, SurvivesAnExceptionFromACallback) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   options.callbacks.on_iteration = [](const Iteration& /*iteration*/) { throw std::runtime_error("from the caller"); };
   EXPECT_THROW(static_cast<void>(solve(problem.integrals, problem.basis)), std::runtime_error);
   options.callbacks = {};

@@ -11,7 +11,7 @@ namespace {
 constexpr std::array unit_factors = {1e-9, 1e-3, 27.2, 627.5};
 
 TEST_P(EveryBackend, TheUnitChangesNeitherTheStateNorMuchOfTheWork) {
-  const Problem& problem = hard_problem();
+  const KnownProblem& problem = hard_problem();
   for (const Precision precision : {Precision::fp64, Precision::always_mixed}) {
     options.precision = precision;
     options.tolerance = Options{}.tolerance;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "sbd/basis/string_list.h"
@@ -55,6 +56,17 @@ class Basis {
 
   /// Position of a pair of strings, if the basis has it.
   [[nodiscard]] std::optional<Index> find(Determinant determinant) const;
+
+  bool operator==(const Basis& other) const;
+
+  /// Whether the two have the same numbers of orbitals and of electrons. Otherwise they share no determinant.
+  [[nodiscard]] bool is_same_system(const Basis& other) const {
+    return orbitals() == other.orbitals() && alpha().electrons() == other.alpha().electrons() &&
+           beta().electrons() == other.beta().electrons();
+  }
+
+  /// Throws InputError, with the name of what has the other basis, unless they do.
+  void require_same_system(const Basis& other, std::string_view other_name) const;
 
  private:
   struct Data {

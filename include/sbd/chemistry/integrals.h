@@ -8,10 +8,6 @@
 
 namespace sbd {
 
-/// Position of the unordered orbital pair {p, q} in a packed lower triangle.
-SBD_HOST_DEVICE constexpr int pair_index(int p, int q) { return p > q ? p * (p + 1) / 2 + q : q * (q + 1) / 2 + p; }
-SBD_HOST_DEVICE constexpr int pair_count(int orbitals) { return orbitals * (orbitals + 1) / 2; }
-
 /// Restricted integrals serve both spins; unrestricted ones have a set per spin.
 enum class Orbitals : std::uint8_t { restricted, unrestricted };
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sbd/basis/wavefunction.h"
-#include "sbd/hamiltonian/engine.h"
+#include "sbd/chemistry/engine.h"
 #include "sbd/parallel/grid.h"
 #include "sbd/solver/result.h"
 
@@ -22,22 +22,6 @@ enum class Precision : std::uint8_t { mixed, fp64, always_mixed };
 
 /// `lowest` searches every symmetry sector. `start` keeps to the sector that holds most of the first start vector.
 enum class SectorChoice : std::uint8_t { lowest, start };
-
-/// One step of Davidson's method.
-struct Iteration {
-  int index;  ///< Counts from 0 over the whole solve.
-  Index products;
-  std::string_view sector;
-  std::span<const double> energies;  ///< The lowest values known so far over all sectors, ascending.
-  double residual;                   ///< The largest among them.
-
-  /// A root that lies above those, and is refined to see whether it falls below them.
-  struct Probe {
-    double energy;
-    double residual;
-  };
-  std::optional<Probe> probe{};  ///< Set if the step served only this, and left `energies` as they were.
-};
 
 /// Hooks into a running solve, all optional. They are called on every rank, from the thread that called solve().
 /// All ranks set the same ones.
@@ -54,34 +38,36 @@ struct Callbacks {
   std::function<void(const std::vector<State>&)> on_checkpoint;
 };
 
+/// for_each_option() has their names, limits and help, for the programs and for Python.
 struct Options {
-  double tolerance = 1e-6;  ///< On the norm of each residual. It tightens for a small H: see Plan::tolerance.
+  double tolerance = 1e-6;  ///< It tightens for a small H: see Plan::tolerance.
   int roots = 1;
-  std::optional<double> spin_square;  ///< Seek states with this S(S+1).
+  std::optional<double> spin_square{};
   bool density_matrices = false;
 
   /// Hints, matched to the basis string by string. With SectorChoice::lowest they never change which states are found.
-  std::vector<std::shared_ptr<const Wavefunction>> start;
+  std::vector<std::shared_ptr<const Wavefunction>> start{};
   SectorChoice sector = SectorChoice::lowest;
 
-  Index max_products = 0;  ///< 0: go on for as long as the residuals fall.
+  Index max_products = 0;
   double max_seconds = std::numeric_limits<double>::infinity();
-  double checkpoint_seconds = std::numeric_limits<double>::infinity();
+  double checkpoint_seconds = std::numeric_limits<double>::infinity();  ///< Between calls of Callbacks::on_checkpoint.
 
   Backend backend = Backend::automatic;
   Engine engine = Engine::automatic;
   Precision precision = Precision::mixed;
-  bool symmetry = true;        ///< Use point-group and spin-flip symmetry.
-  bool dense_shortcut = true;  ///< Diagonalize small sectors whole.
-  int search_space = 0;        ///< Most Davidson vectors; 0 leaves it to the memory plan.
-  Index max_memory = 0;        ///< Bytes per rank, of the device and the host together; 0 is what is free.
-  Grid grid;
-  bool timings = false;  ///< Fill Result::timings. On a GPU this waits for the device around every phase.
+  bool symmetry = true;
+  bool dense_shortcut = true;
+  int search_space = 0;
+  Index max_memory = 0;
+  Grid grid{};
+  bool timings = false;
 
-  Callbacks callbacks;
+  Callbacks callbacks{};
 
-  bool shared_memory = true;  ///< CPU ranks that are all on one node share their panels instead of sending them.
-  std::uint64_t seed = 0;     ///< Of the random part of the search's start vectors.
+  bool shared_memory = true;
+  std::int64_t seed = 0;
+  std::optional<int> device{};
 };
 
 }  // namespace sbd

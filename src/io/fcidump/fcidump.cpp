@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "fcidump/integral_table.h"
+#include "io/fcidump/integral_table.h"
 
 namespace sbd::io {
 
@@ -17,9 +17,10 @@ Fcidump::Fcidump(const std::filesystem::path& path, Remarks& remarks,
   const fcidump::Namelist namelist = fcidump::read_namelist(file);
   if (screen) screen({namelist.uhf ? namelist.norb / 2 : namelist.norb, namelist.nelec, namelist.ms2});
   fcidump::Listing listing(file, namelist.norb);
-  const fcidump::Layout layout = fcidump::find_layout(file, namelist, listing, remarks);
-  data_ = std::make_shared<const Data>(Data{{layout.orbitals, namelist.nelec, namelist.ms2},
-                                            {Place{file.name()}, std::move(listing), layout, namelist.symlz, remarks}});
+  const fcidump::IndexScheme scheme = fcidump::find_scheme(file, namelist, listing, remarks);
+  data_ =
+      std::make_shared<const Data>(Data{{scheme.orbitals, namelist.nelec, namelist.ms2},
+                                        {FilePlace{file.name()}, std::move(listing), scheme, namelist.symlz, remarks}});
 }
 
 const Header& Fcidump::header() const { return data_->header; }

@@ -1,11 +1,12 @@
 // Any real, Hermitian operator has (ij|kl) = (kl|ij) = (ji|lk) = (lk|ji). Real orbitals add (ij|kl) = (ji|kl), which
 // makes the symmetry 8-fold. Complex orbitals, such as plane waves, give real integrals without it, and their files
 // seldom say so. Reading one as 8-fold gives a plausible, wrong energy, so three kinds of evidence are sought here.
-#include "fcidump/integral_table.h"
+#include "io/fcidump/integral_table.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "models/electronic/integrals/rounding.h"
 #include "sbd/core/bits.h"
 
 namespace sbd::io::fcidump {
@@ -14,20 +15,12 @@ namespace {
 constexpr std::string_view four_fold =
     "integrals with only 4-fold symmetry, as over complex orbitals, are not supported; write them over real orbitals";
 
-/// Whether two values are more than rounded copies of each other, with 6 decimals or more. A file whose `largest`
-/// integral is tiny must have more.
-bool differ_beside(double largest, double left, double right) {
-  constexpr double rounding_tolerance = 2e-6;
-  const double unit = std::min(1.0, 100 * largest);
-  return std::abs(left - right) > rounding_tolerance * std::max(unit, std::abs(left));
-}
-
 /// Whether the two pairs are listed in opposite directions. 4-fold symmetry relates only images that agree in this.
 constexpr bool is_crossed(unsigned image) { return ((image ^ image >> 1) & 1) != 0; }
 
 /// Over eigenfunctions of Lz, every (ij|kl) has m_i - m_j + m_k - m_l = 0, which (ji|kl) then breaks unless m_i = m_j.
 /// Some programs write SYMLZ for real orbitals too, but their integrals do not conserve it.
-void check_angular_momentum(Place file, const Listing& listing, std::span<const int> symlz) {
+void check_angular_momentum(FilePlace file, const Listing& listing, std::span<const int> symlz) {
   if (std::ranges::all_of(symlz, [](int m) { return m == 0; })) return;
   double largest = 0;
   listing.for_each(
@@ -35,14 +28,14 @@ void check_angular_momentum(Place file, const Listing& listing, std::span<const 
   bool conserved = true;
   Index transfer_line = 0;
   listing.for_each([&](const Entry& entry) {
-    if (!entry.is_two_electron() || !differ_beside(largest, entry.value, 0)) return;
+    if (!entry.is_two_electron() || !differ_beyond_rounding(largest, entry.value, 0)) return;
     const auto m = [&](int k) -> Index { return entry.index[k] <= std::ssize(symlz) ? symlz[entry.index[k] - 1] : 0; };
     conserved = conserved && m(0) - m(1) + m(2) - m(3) == 0;
     if (transfer_line == 0 && m(0) != m(1)) transfer_line = entry.line;
   });
   if (conserved && transfer_line != 0) {
-    Place{file.file, transfer_line}.fail("by SYMLZ, the orbitals of this integral are eigenfunctions of Lz; {}",
-                                         four_fold);
+    FilePlace{file.file, transfer_line}.fail("by SYMLZ, the orbitals of this integral are eigenfunctions of Lz; {}",
+                                             four_fold);
   }
 }
 
@@ -55,18 +48,18 @@ struct IntegralTable::Evidence {
   std::array<Index, 2> replaced_lines{};
 };
 
-IntegralTable::IntegralTable(Place file, Listing listing, const Layout& layout, std::span<const int> symlz,
+IntegralTable::IntegralTable(FilePlace file, Listing listing, const IndexScheme& scheme, std::span<const int> symlz,
                              Remarks& remarks)
-    : layout_(layout) {
+    : scheme_(scheme) {
   check_angular_momentum(file, listing, symlz);
-  for (int p = 0; p < layout.orbitals; ++p) {
+  for (int p = 0; p < scheme.orbitals; ++p) {
     for (int q = 0; q <= p; ++q) pairs_.push_back({p, q});
   }
   for (auto& rows : two_electron_) rows.resize(pairs_.size());
   int block = 0;
   std::move(listing).drain([&](const Entry& entry) {
     if (entry.is_constant()) {
-      block = std::min(block + 1, Layout::block_count);
+      block = std::min(block + 1, IndexScheme::block_count);
     } else {
       largest_ = std::max(largest_, std::abs(entry.value));
       add(entry, block);
@@ -81,11 +74,11 @@ IntegralTable::IntegralTable(Place file, Listing listing, const Layout& layout, 
   }
   for (Row& row : one_electron_) merge_repeats(file, row, false, evidence);
   if (evidence.lists_conjugates && evidence.lone_line != 0) {
-    Place{file.file, evidence.lone_line}.fail(
+    FilePlace{file.file, evidence.lone_line}.fail(
         "the file lists (ji|lk) with every (ij|kl), but lacks (ji|kl) for this one; {}", four_fold);
   }
   if (evidence.replaced > 0) {
-    remarks.warnings.push_back(Place{file.file, evidence.replaced_lines[1]}.message(
+    remarks.warnings.push_back(FilePlace{file.file, evidence.replaced_lines[1]}.message(
         "the integral replaces another value on line {}; the last value counts for all {} such repeats",
         evidence.replaced_lines[0], evidence.replaced));
   }
@@ -100,15 +93,15 @@ void IntegralTable::add(const Entry& entry, int block) {
   };
   const auto pair_at = [&](int k, bool beta_block) {
     const Spin spin = beta_block ? Spin::beta : Spin::alpha;
-    const SpinOrbital p = layout_.resolve(entry.index[k], spin);
-    const SpinOrbital q = layout_.resolve(entry.index[k + 1], spin);
+    const SpinOrbital p = scheme_.resolve(entry.index[k], spin);
+    const SpinOrbital q = scheme_.resolve(entry.index[k + 1], spin);
     return Pair{p.spin, static_cast<unsigned>(pair_index(p.orbital, q.orbital)), p.orbital < q.orbital ? 1U : 0U,
                 p.spin != q.spin};
   };
   const auto line = static_cast<std::uint64_t>(entry.line);
 
   Pair row = pair_at(0, block == 1 || block == 4);
-  if (row.flips_spin) return;  // The layout allows this only for a value of 0.
+  if (row.flips_spin) return;  // The scheme allows this only for a value of 0.
   if (entry.is_one_electron()) {
     one_electron_[static_cast<std::size_t>(row.spin)].push_back({entry.value, row.index, row.ascending, line});
     return;
@@ -125,7 +118,7 @@ void IntegralTable::add(const Entry& entry, int block) {
 }
 
 /// Leaves the last line of each integral. A line replaces one with the same indices, and must agree with other images.
-void IntegralTable::merge_repeats(Place file, Row& row, bool off_diagonal, Evidence& evidence) const {
+void IntegralTable::merge_repeats(FilePlace file, Row& row, bool off_diagonal, Evidence& evidence) const {
   const auto by_column = [](const Cell& left, const Cell& right) { return left.column < right.column; };
   if (!std::ranges::is_sorted(row, by_column)) std::ranges::stable_sort(row, by_column);
 
@@ -149,7 +142,7 @@ void IntegralTable::merge_repeats(Place file, Row& row, bool off_diagonal, Evide
       const Cell& cell = *images[lowest_bit(listed)];
       const bool unrelated = eight_images && is_crossed(cell.image) != is_crossed(last.image);
       if (differ(last.value, cell.value)) {
-        Place{file.file, static_cast<Index>(last.line)}.fail(
+        FilePlace{file.file, static_cast<Index>(last.line)}.fail(
             "the integral is {}, but its image under 8-fold symmetry on line {} is {}; {}", last.value,
             static_cast<Index>(cell.line), cell.value,
             unrelated ? four_fold : "integrals must be Hermitian, in chemists' order, and over real orbitals");
@@ -163,14 +156,14 @@ void IntegralTable::merge_repeats(Place file, Row& row, bool off_diagonal, Evide
   row.erase(kept, row.end());
 }
 
-bool IntegralTable::differ(double left, double right) const { return differ_beside(largest_, left, right); }
+bool IntegralTable::differ(double left, double right) const { return differ_beyond_rounding(largest_, left, right); }
 
 Orbitals IntegralTable::kind() const {
-  return layout_.kind == Layout::Kind::restricted ? Orbitals::restricted : Orbitals::unrestricted;
+  return scheme_.kind == IndexScheme::Kind::restricted ? Orbitals::restricted : Orbitals::unrestricted;
 }
 
 Index IntegralTable::peak_bytes() const {
-  Index bytes = Integrals::bytes(layout_.orbitals, kind());
+  Index bytes = Integrals::bytes(scheme_.orbitals, kind());
   for (const std::vector<Row>& rows : two_electron_) {
     for (const Row& row : rows) bytes += static_cast<Index>(sizeof(Row) + row.capacity() * sizeof(Cell));
   }
@@ -178,8 +171,8 @@ Index IntegralTable::peak_bytes() const {
 }
 
 Integrals IntegralTable::integrals() const {
-  Integrals integrals(layout_.orbitals, kind());
-  integrals.set_constant(layout_.constant);
+  Integrals integrals(scheme_.orbitals, kind());
+  integrals.set_constant(scheme_.constant);
   for (const Spin spin : {Spin::alpha, Spin::beta}) {
     for (const Cell& cell : one_electron_[static_cast<std::size_t>(spin)]) {
       const auto [p, q] = pairs_[cell.column];

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fcidump/layout.h"
+#include "io/fcidump/index_scheme.h"
 #include "sbd/chemistry/integrals.h"
 
 namespace sbd::io::fcidump {
@@ -12,7 +12,8 @@ namespace sbd::io::fcidump {
 class IntegralTable {
  public:
   /// Throws InputError if the listing shows less than 8-fold symmetry. `symlz` is that key of the header.
-  IntegralTable(Place file, Listing listing, const Layout& layout, std::span<const int> symlz, Remarks& remarks);
+  IntegralTable(FilePlace file, Listing listing, const IndexScheme& scheme, std::span<const int> symlz,
+                Remarks& remarks);
 
   [[nodiscard]] Integrals integrals() const;
   [[nodiscard]] Index peak_bytes() const;
@@ -29,13 +30,13 @@ class IntegralTable {
   struct Evidence;
 
   void add(const Entry& entry, int block);
-  void merge_repeats(Place file, Row& row, bool off_diagonal, Evidence& evidence) const;
+  void merge_repeats(FilePlace file, Row& row, bool off_diagonal, Evidence& evidence) const;
   [[nodiscard]] bool is_off_diagonal(std::size_t pair) const { return pairs_[pair][0] != pairs_[pair][1]; }
 
   [[nodiscard]] Orbitals kind() const;
   [[nodiscard]] bool differ(double left, double right) const;
 
-  Layout layout_;
+  IndexScheme scheme_;
   double largest_ = 0;                     ///< In size, among the integrals.
   std::vector<std::array<int, 2>> pairs_;  ///< The inverse of pair_index().
   std::array<Row, 2> one_electron_;

@@ -1,13 +1,14 @@
-#include "fcidump/listing.h"
+#include "io/fcidump/listing.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
+#include "io/fcidump/namelist.h"
+
 namespace sbd::io::fcidump {
 namespace {
 
-constexpr bool is_separator(char c) { return c == ' ' || c == ',' || c == ';' || is_blank(c); }
 constexpr bool ends_line(char c) { return c == '\n' || starts_comment(c); }
 constexpr bool ends_field(char c) { return is_separator(c) || ends_line(c); }
 
@@ -26,7 +27,7 @@ std::optional<double> parse_fortran_number(std::string_view field) {
 /// Reads one line. Every scan stops at the '\n' that closes it, so none needs a bound.
 class LineParser {
  public:
-  LineParser(std::string_view line, Place place) : line_(line), place_(place), at_(line.data()) {}
+  LineParser(std::string_view line, FilePlace place) : line_(line), place_(place), at_(line.data()) {}
 
   /// Nothing for a blank line, a comment or an orbital energy.
   std::optional<Entry> parse(int norb) {
@@ -95,7 +96,7 @@ class LineParser {
   }
 
   std::string_view line_;
-  Place place_;
+  FilePlace place_;
   const char* at_;
 };
 
@@ -105,7 +106,7 @@ Listing::Listing(TextFile& file, int norb) {
   blocks_ = file.parse_blocks([norb](const Lines& lines) {
     Block block{lines.place.line, {}};
     block.entries.reserve(lines.count);
-    lines.for_each([&](std::string_view line, Place place) {
+    lines.for_each([&](std::string_view line, FilePlace place) {
       const std::optional<Entry> entry = LineParser(line, place).parse(norb);
       if (!entry) return;
       std::uint64_t packed = entry->line - block.first_line;

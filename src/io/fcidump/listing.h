@@ -1,11 +1,11 @@
-// The lines "value i j k l" of an FCIDUMP, as they are written. What their indices mean is settled in layout.h.
+// The lines "value i j k l" of an FCIDUMP, as they are written. What their indices mean is settled in index_scheme.h.
 #pragma once
 
 #include <array>
 #include <deque>
 #include <vector>
 
-#include "input/text_file.h"
+#include "io/text/text_file.h"
 
 namespace sbd::io::fcidump {
 
@@ -22,7 +22,7 @@ struct Entry {
 /// Every line but the orbital energies, in the order of the file.
 class Listing {
  public:
-  /// Reads the rest of `file`. Throws InputError for a malformed line, or an index that no layout of `norb` allows.
+  /// Reads the rest of `file`. Throws InputError for a malformed line, or an index that no scheme of `norb` allows.
   Listing(TextFile& file, int norb);
 
   template <class Visitor>

@@ -1,4 +1,4 @@
-#include "fcidump/namelist.h"
+#include "io/fcidump/namelist.h"
 
 #include <algorithm>
 #include <charconv>
@@ -11,10 +11,9 @@ constexpr std::size_t max_tokens = 100'000;
 
 struct Token {
   std::string text;  ///< In upper case.
-  Place place;
+  FilePlace place;
 };
 
-constexpr bool is_separator(char c) { return is_blank(c) || c == ',' || c == ';'; }
 constexpr bool is_group_mark(char c) { return c == '&' || c == '$'; }
 constexpr bool is_quote(char c) { return c == '\'' || c == '"'; }
 constexpr bool ends_word(char c) {
@@ -46,7 +45,7 @@ std::vector<Token> read_tokens(TextFile& file) {
   std::vector<Token> tokens;
   bool opened = false;
   for (; const auto line = file.peek_line(); file.skip_line()) {
-    const Place place = file.place();
+    const FilePlace place = file.place();
     std::string_view rest = *line;
     for (std::string token; !(token = take_token(rest)).empty();) {
       if (!opened) {
@@ -62,8 +61,8 @@ std::vector<Token> read_tokens(TextFile& file) {
       }
     }
   }
-  Place{file.name()}.fail("{}",
-                          opened ? "the header has no end (&END or /); is the file cut off?" : "the file is empty");
+  FilePlace{file.name()}.fail("{}",
+                              opened ? "the header has no end (&END or /); is the file cut off?" : "the file is empty");
 }
 
 struct Assignment {
@@ -138,7 +137,7 @@ Namelist read_namelist(TextFile& file) {
     }
   }
   const std::optional<int> norb = keys["NORB"].integer();
-  if (!norb) Place{file.name()}.fail("the header gives no NORB");
+  if (!norb) FilePlace{file.name()}.fail("the header gives no NORB");
   Namelist namelist{.norb = *norb,
                     .nelec = keys["NELEC"].integer(),
                     .ms2 = keys["MS2"].integer(),

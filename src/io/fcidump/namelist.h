@@ -4,9 +4,12 @@
 #include <optional>
 #include <vector>
 
-#include "input/text_file.h"
+#include "io/text/text_file.h"
 
 namespace sbd::io::fcidump {
+
+/// Between the values of the header, and of the lines of integrals.
+constexpr bool is_separator(char c) { return is_blank(c) || c == ',' || c == ';'; }
 
 /// The keys that matter. ORBSYM and ISYM are often wrong, so they are not among them.
 struct Namelist {

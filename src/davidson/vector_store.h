@@ -1,0 +1,61 @@
+// What Davidson's method asks of its vectors. It never sees their elements, so their place and precision are the
+// store's own affair.
+#pragma once
+
+#include <Eigen/Core>
+#include <limits>
+#include <optional>
+
+#include "davidson/operator.h"
+
+namespace sbd {
+
+struct Residual {
+  double norm;
+  double gain;       ///< The lowering of the energy that second-order perturbation theory expects.
+  double admixture;  ///< The squared norm of the first-order correction, which tells whether that theory holds.
+};
+
+/// What Davidson's method expects of the steps to come, so that a store may take them before it is asked.
+struct StepForecast {
+  double stop_residual;  ///< It may want no step after one with so small a residual.
+  Accuracy accuracy;
+
+  /// Any step may be the last, so none is begun early.
+  static StepForecast uncertain(Accuracy accuracy) { return {std::numeric_limits<double>::infinity(), accuracy}; }
+};
+
+/// Numbered vectors V, and their images W = H V under one operator. Its user writes the start vectors in a way of the
+/// store's own. Across ranks, all methods are collective, and give every rank the same numbers.
+class VectorStore {
+ public:
+  virtual ~VectorStore() = default;
+
+  [[nodiscard]] virtual int capacity() const = 0;
+
+  /// The norm of the error that a product in single precision leaves in the image of a unit vector.
+  [[nodiscard]] virtual double single_precision_error() const = 0;
+
+  /// Makes V_j orthonormal to those before it. False if it depends on them. V_0 must not be zero.
+  virtual bool orthonormalize(int j) = 0;
+
+  /// Measures r = W y - theta V y, and writes its preconditioned correction to V_j. A forecast says that the Ritz pair
+  /// is the lowest of `projection`, and the only one that is followed.
+  virtual Residual correct(const Eigen::MatrixXd& projection, const Eigen::VectorXd& y, double theta, int j,
+                           const std::optional<StepForecast>& forecast) = 0;
+
+  /// Like orthonormalize(), for the correction that has just been written.
+  virtual bool keep_correction(int j) { return orthonormalize(j); }
+
+  /// Computes W_j, and returns W_i . V_j for i up to j. The noise of a new image then counts only with its own small
+  /// weight in a Ritz vector; in V_i . W_j it would put a floor under the residual.
+  virtual Eigen::VectorXd multiply(int j, Accuracy accuracy) = 0;
+
+  /// Computes W_j again, in FP64, and returns V_i . W_j for i below `count`.
+  virtual Eigen::VectorXd refresh(int j, int count) = 0;
+
+  /// V <- V Q and W <- W Q, for the first vectors.
+  virtual void rotate(const Eigen::MatrixXd& q) = 0;
+};
+
+}  // namespace sbd

@@ -1,0 +1,14 @@
+// Device::dots() and Device::combine() with CUB and Thrust, for builds without SBD_USE_CUBLAS and for the shapes
+// at which cuBLAS is slow; and Device::accumulate().
+#pragma once
+
+#include "device/device.h"
+#include "device/gpu/context.h"
+
+namespace sbd::gpu {
+
+void dots(const Context& context, const Vectors& vectors, const double* x, double* products);
+void combine(const Context& context, const Vectors& vectors, const double* weights, double* x);
+void accumulate(Device& device, Index* counts, Index length);
+
+}  // namespace sbd::gpu

@@ -1,0 +1,93 @@
+#include "device/vector_operations.h"
+
+#include <array>
+
+#include "device/kernels.h"
+
+namespace sbd {
+namespace {
+
+struct ScaleAndAdd {
+  double a;
+  const double* x;
+  double b;
+  double* y;
+  SBD_HOST_DEVICE void operator()(Index i) const { y[i] = a * x[i] + b * y[i]; }
+};
+
+struct AddWeighted {
+  double a;
+  const double* weight;
+  const double* x;
+  double* y;
+  SBD_HOST_DEVICE void operator()(Index i) const { y[i] += a * *weight * x[i]; }
+};
+
+struct Convert {
+  const double* from;
+  float* to;
+  SBD_HOST_DEVICE void operator()(Index i) const { to[i] = static_cast<float>(from[i]); }
+};
+
+/// These travel with a kernel's launch, which spares a copy.
+using FewWeights = std::array<double, 64>;
+
+/// With `Kept` known, the sums stay in registers. 0 stands for any number up to `Most`, for which a GPU reserves memory
+/// in every thread that it can hold.
+template <int Kept, class Weights, int Most = Kept>
+struct Recombine {
+  std::array<double*, 2> sets;
+  Index length;
+  int count;
+  Weights weights;
+  int any_kept;
+
+  SBD_HOST_DEVICE void operator()(Index index) const {
+    double* vectors = index < length ? sets[0] : sets[1];
+    const Index element = index < length ? index : index - length;
+    const int kept = Kept > 0 ? Kept : any_kept;
+    std::array<double, Most> sums;
+    for (int j = 0; j < kept; ++j) sums[j] = 0;
+    for (int i = 0; i < count; ++i) {
+      const double value = vectors[i * length + element];
+      for (int j = 0; j < kept; ++j) sums[j] += weights[j * count + i] * value;
+    }
+    for (int j = 0; j < kept; ++j) vectors[j * length + element] = sums[j];
+  }
+};
+
+}  // namespace
+
+void scale_and_add(Device& device, Index length, double a, const double* x, double b, double* y) {
+  for_each(device, length, ScaleAndAdd{a, x, b, y});
+}
+
+void add_weighted(Device& device, Index length, double a, const double* weight, const double* x, double* y) {
+  for_each(device, length, AddWeighted{a, weight, x, y});
+}
+
+void convert(Device& device, Index length, const double* from, float* to) {
+  for_each(device, length, Convert{from, to});
+}
+
+void recombine(Device& device, std::array<double*, 2> sets, Index length, std::span<const double> weights, int kept,
+               double* scratch) {
+  const auto count = static_cast<int>(weights.size()) / kept;
+  FewWeights few{};
+  if (kept > 4 || weights.size() > few.size()) {
+    copy(device, weights.data(), std::ssize(weights), scratch);
+    constexpr int some = 32;
+    if (kept <= some) {
+      return for_each(device, 2 * length, Recombine<0, const double*, some>{sets, length, count, scratch, kept});
+    }
+    return for_each(device, 2 * length,
+                    Recombine<0, const double*, max_recombined>{sets, length, count, scratch, kept});
+  }
+  std::ranges::copy(weights, few.begin());
+  if (kept == 1) return for_each(device, 2 * length, Recombine<1, FewWeights>{sets, length, count, few, kept});
+  if (kept == 2) return for_each(device, 2 * length, Recombine<2, FewWeights>{sets, length, count, few, kept});
+  if (kept == 3) return for_each(device, 2 * length, Recombine<3, FewWeights>{sets, length, count, few, kept});
+  for_each(device, 2 * length, Recombine<4, FewWeights>{sets, length, count, few, kept});
+}
+
+}  // namespace sbd

@@ -1,0 +1,26 @@
+// Determinants that differ only in the spins of their unpaired electrons.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "methods/selection/low_determinants.h"
+#include "sbd/basis/wavefunction.h"
+
+namespace sbd {
+
+struct Seeds {
+  Basis list;
+  bool is_closed;  ///< Under S^2.
+  Index states;    ///< Those of the least spin, S = |Sz|, if it is closed; else all.
+};
+
+/// The first of the determinants with all their spin partners, in a list of about `size` at most. If even the first has
+/// too many partners for that, as in localized orbitals, all the determinants without any.
+Seeds with_spin_partners(std::span<const LowDeterminant> determinants, int orbitals, Index size);
+
+/// The state of the same multiplet in which one more electron has the spin `raised`, up to its norm. It keeps the
+/// `most` largest amplitudes.
+std::shared_ptr<const Wavefunction> flip_one_spin(const Wavefunction& state, Spin raised, Index most);
+
+}  // namespace sbd

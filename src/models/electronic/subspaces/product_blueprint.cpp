@@ -1,0 +1,271 @@
+// Counts bytes and work for a product basis, and chooses its panels and tables from those counts.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <tuple>
+
+#include "device/tuning.h"
+#include "models/electronic/direct/excitation_list.h"
+#include "models/electronic/subspaces/product_subspace.h"
+#include "space/products/links.h"
+#include "space/products/panel_exchange.h"
+
+namespace sbd {
+namespace {
+
+constexpr std::array panel_counts = {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64};
+
+double dense_from(const SubspaceRequest& request) {
+  return (request.mixed_precision ? tuning::dense_from_in_single_precision : tuning::dense_from)(request.on_gpu);
+}
+
+/// Sizes for the busiest rank. Cyclic dealing gives no rank more than its share of an irrep's tiles, rounded up.
+class Shares {
+ public:
+  explicit Shares(const Partition& partition) : partition_(partition) {}
+
+  [[nodiscard]] double strings(Spin spin, int irrep, int parts = 1) const {
+    return static_cast<double>(ceil_div(partition_.axis(spin).all(irrep).tiles().size(), parts) * tile_width);
+  }
+
+  /// The elements of a sector, when its rows and its columns are cut into so many parts.
+  [[nodiscard]] double elements(const Sector& sector, int row_parts, int column_parts) const {
+    return sum([&](int irrep) {
+      return strings(Spin::alpha, irrep, row_parts) * strings(Spin::beta, irrep ^ sector.irrep, column_parts);
+    });
+  }
+
+  [[nodiscard]] double largest(int row_parts, int column_parts) const {
+    double most = 0;
+    for (const Sector& sector : partition_.sectors()) most = std::max(most, elements(sector, row_parts, column_parts));
+    return most;
+  }
+
+  /// The elements of one rank's part of the one-spin Hamiltonian, if it is dense.
+  [[nodiscard]] double square(Spin spin, int parts) const {
+    return sum([&](int irrep) { return strings(spin, irrep) * strings(spin, irrep, parts); });
+  }
+
+  template <class Term>
+  [[nodiscard]] double sum(Term term) const {
+    double total = 0;
+    for (int irrep = 0; irrep < partition_.irreps(); ++irrep) total += term(irrep);
+    return total;
+  }
+
+ private:
+  const Partition& partition_;
+};
+
+class ProductBlueprint final : public SubspaceBlueprint {
+ public:
+  ProductBlueprint(const Basis& basis, const SubspaceRequest& request)
+      : request_(request), partition_(basis, request.symmetry, request.grid, {}) {
+    connectivity_[0] = sample_connectivity(partition_.alpha());
+    connectivity_[1] = partition_.spin_flip() ? connectivity_[0] : sample_connectivity(partition_.beta());
+    design_.engine = request.engine == Engine::automatic ? faster_engine() : request.engine;
+    design_.mixed_precision = request.mixed_precision && !direct();
+    const double sector_size = shares().largest(1, 1);
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      // A dense matrix for a long list beside a short one would dwarf the vectors.
+      const bool affordable =
+          shares().square(spin, 1) <= std::max(2 * sector_size, static_cast<double>(tuning::small_panel));
+      const bool dense = !direct() && affordable && of(connectivity_, spin).density >= dense_from(request);
+      design_.storage[static_cast<std::size_t>(spin)] = dense ? Storage::dense : Storage::sparse;
+    }
+
+    // On a line of ranks one panel would be the whole vector. On a plane, a second one lets transfers overlap kernels.
+    const Grid& grid = request.grid;
+    const auto worthwhile = [&](int count) {
+      return static_cast<int>(
+          std::min<double>(count, std::ceil(sector_size / static_cast<double>(tuning::small_panel))));
+    };
+    if (grid.alpha == 1) panels_.rows = worthwhile(grid.beta);
+    if (grid.alpha > 1) panels_.columns = worthwhile(grid.beta == 1 ? grid.alpha : request.on_gpu ? 2 : 1);
+  }
+
+  [[nodiscard]] Footprint footprint() const override {
+    const Grid& grid = request_.grid;
+    Footprint footprint{.engine = direct() ? "direct" : "factored",
+                        .mixed_precision = design_.mixed_precision,
+                        .sectors = static_cast<int>(partition_.sectors().size()),
+                        .panels = panels_.rows * panels_.columns};
+    for (const Sector& sector : partition_.sectors()) {
+      double length = shares().elements(sector, grid.alpha, grid.beta);
+      if (sector.flip != 0) {  // A triangle, with the tiles on its edge.
+        const int finer = std::min(grid.alpha, grid.beta);
+        const double edge = shares().sum([&](int irrep) { return shares().strings(Spin::alpha, irrep, finer); });
+        length = std::min(length, (length + tile_width * edge) / 2);
+      }
+      footprint.vector_length = std::max(footprint.vector_length, static_cast<Index>(length));
+    }
+    footprint.panel_bytes = static_cast<Index>(panel_bytes(panels_));
+    footprint.largest_panel_bytes =
+        static_cast<Index>(number_bytes * std::max(source_size(panels_.rows), target_size(panels_.columns)));
+    footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
+    footprint.traffic_bytes =
+        static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);
+    footprint.multiply_adds = multiply_adds();
+    footprint.host_bytes = request_.on_gpu ? static_cast<Index>(link_bytes()) : 0;  // They are built on the host.
+    return footprint;
+  }
+
+  /// Cuts the panels finer while it can. Last of all, dense one-spin Hamiltonians go sparse.
+  bool shrink() override {
+    if (const std::optional<PanelCounts> finer = finer_panels()) {
+      panels_ = *finer;
+      return true;
+    }
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      Storage& storage = design_.storage[static_cast<std::size_t>(spin)];
+      if (storage == Storage::sparse || same_spin_bytes(spin, Storage::sparse) >= same_spin_bytes(spin, storage))
+        continue;
+      storage = Storage::sparse;
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const override {
+    if (panels_.rows * panels_.columns == 1) return make_product_subspace(team, integrals, partition_, design_);
+    return make_product_subspace(team, integrals, {partition_.basis(), request_.symmetry, request_.grid, panels_},
+                                 design_);
+  }
+
+ private:
+  template <class T>
+  static const T& of(const std::array<T, 2>& pair, Spin spin) {
+    return pair[static_cast<std::size_t>(spin)];
+  }
+  [[nodiscard]] Shares shares() const { return Shares(partition_); }
+
+  [[nodiscard]] bool direct() const { return design_.engine == Engine::direct; }
+
+  /// Of all cuts that save a tenth of the panels' memory, the one that sends the least, and then has the fewest steps.
+  [[nodiscard]] std::optional<PanelCounts> finer_panels() const {
+    const auto cost = [&](PanelCounts cut) {
+      return std::tuple(traffic_bytes(cut), cut.rows * cut.columns, panel_bytes(cut));
+    };
+    const double most_bytes = 0.9 * panel_bytes(panels_);
+    std::optional<PanelCounts> best;
+    for (const int rows : panel_counts) {
+      for (const int columns : panel_counts) {
+        const PanelCounts cut{rows, columns};
+        if (panel_bytes(cut) < most_bytes && (!best || cost(cut) < cost(*best))) best = cut;
+      }
+    }
+    return best;
+  }
+
+  /// Compares the work per determinant. The factored product's is far cheaper, but it spends some on every string, even
+  /// one without links.
+  [[nodiscard]] Engine faster_engine() const {
+    const auto& [alpha, beta] = connectivity_;
+    const double electrons = partition_.basis().alpha().electrons() + partition_.basis().beta().electrons();
+    const double same_spin = alpha.same_spin + beta.same_spin - 2;
+    const double direct_work = alpha.links * beta.links + (alpha.links + beta.links) * electrons / 2 + same_spin;
+    const double factored_work = (alpha.links + 1) * (beta.links + electrons / 2) + same_spin;
+    return tuning::direct_cost * direct_work < factored_work ? Engine::direct : Engine::factored;
+  }
+
+  /// Over how many ranks the strings of a spin are spread for their work.
+  [[nodiscard]] int parts(Spin spin) const {
+    return spin == Spin::alpha ? request_.grid.alpha * request_.grid.tasks : request_.grid.beta;
+  }
+  [[nodiscard]] double local_strings(Spin spin) const {
+    return static_cast<double>(partition_.basis().strings(spin).size()) / parts(spin);
+  }
+
+  /// The fraction of a panel that other ranks own, when `owners` ranks lie along it. A mirrored tile is owned as if the
+  /// grid were transposed, which leaves some ranks none if its sides have a common factor and no skew.
+  [[nodiscard]] double remote(int owners) const {
+    const double direct = 1.0 / owners;
+    const Grid& grid = request_.grid;
+    const bool in_step = std::gcd(grid.alpha, grid.beta) > 1 && beta_skew(grid, partition_.spin_flip()) == 0;
+    const double mirrored = in_step ? 0 : 1.0 / (grid.alpha * grid.beta);
+    return 1 - (partition_.spin_flip() ? (direct + mirrored) / 2 : direct);
+  }
+
+  [[nodiscard]] double source_size(int panels) const { return shares().largest(parts(Spin::alpha) * panels, 1); }
+  [[nodiscard]] double target_size(int panels) const { return shares().largest(1, parts(Spin::beta) * panels); }
+
+  /// A panel, and its remote tiles once as they are sent and once as they are received.
+  [[nodiscard]] double panel_bytes(PanelCounts panels) const {
+    return number_bytes * (source_size(panels.rows) * (1 + 2 * remote(request_.grid.beta)) +
+                           target_size(panels.columns) * (1 + 2 * remote(request_.grid.alpha)));
+  }
+
+  [[nodiscard]] double traffic_bytes(PanelCounts panels) const {
+    const int gathers = panels.rows > 1 ? panels.columns : 1;
+    return number_bytes *
+           (gathers * source_size(1) * remote(request_.grid.beta) + target_size(1) * remote(request_.grid.alpha));
+  }
+
+  [[nodiscard]] double same_spin_elements(Spin spin, Storage storage) const {
+    if (spin == Spin::beta && partition_.spin_flip()) return 0;
+    if (storage == Storage::dense) return shares().square(spin, parts(spin));
+    return local_strings(spin) * of(connectivity_, spin).same_spin;
+  }
+
+  [[nodiscard]] double same_spin_bytes(Spin spin, Storage storage) const {
+    if (direct()) return (sizeof(Excitation) + sizeof(int)) * same_spin_elements(spin, storage);  // With its pattern.
+    const double values = same_spin_elements(spin, storage) * (design_.mixed_precision ? 12 : 8);
+    if (storage == Storage::dense) return values;
+    const auto longest = static_cast<int>(shares().strings(spin, 0) + partition_.axis(spin).positions()) / 2;
+    return values + 4 * same_spin_elements(spin, storage) +
+           static_cast<double>(SparseMultiplier::scratch_bytes(request_.on_gpu, longest));
+  }
+
+  [[nodiscard]] double link_bytes() const {
+    constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term, of either engine, and of S^2.
+    double bytes = 0;
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      bytes += 64.0 * partition_.axis(spin).positions() +
+               bytes_per_link * local_strings(spin) * (of(connectivity_, spin).links + 4);
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] double table_bytes(Index vector_length) const {
+    const double orbitals = partition_.basis().orbitals();
+    const double pairs = pair_count(partition_.basis().orbitals());
+    double bytes = link_bytes() + number_bytes * orbitals * partition_.alpha().positions();  // The diagonal's factors.
+    for (const Spin spin : {Spin::alpha, Spin::beta}) bytes += same_spin_bytes(spin, of(design_.storage, spin));
+    if (!request_.on_gpu && !direct()) {  // Its copies of the integrals that links use.
+      const auto used = [&](Spin spin) {
+        return std::min(pairs, orbitals + local_strings(spin) * of(connectivity_, spin).links);
+      };
+      bytes += 12 * used(Spin::alpha) * used(Spin::beta) / partition_.irreps();
+    }
+    const double moves = 2 * traffic_bytes({}) / number_bytes / tile_size;
+    const double tiles = static_cast<double>(vector_length * std::ssize(partition_.sectors())) / tile_size;
+    return bytes + moves * sizeof(TileMove) + tiles * sizeof(AlphaBeta);
+  }
+
+  [[nodiscard]] double multiply_adds() const {
+    const double irreps = partition_.irreps();
+    const auto links = [&](Spin spin, double own) {
+      return local_strings(spin) * (of(connectivity_, spin).links + own);
+    };
+    constexpr double differences = 4;  // From the reference, for a typical string: a double excitation.
+    const double opposite = links(Spin::alpha, 1) * links(Spin::beta, differences) / (irreps * irreps);
+    return opposite * (partition_.spin_flip() ? 0.5 : 1) +
+           same_spin_elements(Spin::alpha, design_.storage[0]) * local_strings(Spin::beta) / irreps +
+           same_spin_elements(Spin::beta, design_.storage[1]) * local_strings(Spin::alpha) / irreps;
+  }
+
+  SubspaceRequest request_;
+  Partition partition_;  // With one panel each way.
+  std::array<Connectivity, 2> connectivity_;
+  PanelCounts panels_;
+  ProductDesign design_;
+};
+
+}  // namespace
+
+std::unique_ptr<SubspaceBlueprint> make_product_blueprint(const Basis& basis, const SubspaceRequest& request) {
+  return std::make_unique<ProductBlueprint>(basis, request);
+}
+
+}  // namespace sbd

@@ -1,0 +1,87 @@
+#include "models/electronic/subspaces/product_subspace.h"
+
+#include <map>
+
+#include "models/electronic/densities/product_densities.h"
+#include "models/electronic/factored/factored.h"
+#include "models/electronic/subspaces/diagonal.h"
+#include "models/electronic/subspaces/spin_exchange.h"
+#include "space/products/panel_operator.h"
+
+namespace sbd {
+namespace {
+
+class ProductSubspace final : public Subspace {
+ public:
+  ProductSubspace(const Team& team, const DeviceIntegrals& integrals, const Partition& partition,
+                  const ProductDesign& design)
+      : team_(team),
+        integrals_(integrals),
+        partition_(std::make_shared<LocalPartition>(team.device(), partition, team.place())),
+        diagonal_(team.device(), integrals, *partition_),
+        links_(*partition_) {
+    if (design.engine == Engine::direct) {
+      terms_.push_back(make_direct(team.device(), integrals, *partition_, links_, design.string_length));
+      return;
+    }
+    const Factors factors{team.device(), integrals, *partition_, links_, design.mixed_precision};
+    terms_.push_back(make_same_spin(factors, design.storage));
+    terms_.push_back(make_opposite_spin(factors));
+  }
+
+  [[nodiscard]] const std::vector<Sector>& sectors() const override { return partition_->sectors(); }
+  [[nodiscard]] Index dimension(const Sector& sector) const override { return partition_->dimension(sector); }
+  [[nodiscard]] std::shared_ptr<const Layout> layout(const Sector& sector) override { return tiles(sector); }
+
+  [[nodiscard]] Buffer<double> diagonal(const Sector& sector) override {
+    return diagonal_.diagonal(team_.device(), *tiles(sector));
+  }
+
+  [[nodiscard]] std::unique_ptr<Operator> hamiltonian(const Sector& sector) override {
+    std::vector<Terms*> terms;
+    for (const auto& term : terms_) terms.push_back(term.get());
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_, diagonal(sector), terms);
+  }
+
+  [[nodiscard]] std::unique_ptr<Operator> spin_square(const Sector& sector) override {
+    if (!spin_exchange_) spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
+                                           spin_square_diagonal(team_.device(), *tiles(sector)),
+                                           std::vector{spin_exchange_.get()});
+  }
+
+  void reload_integrals() override {
+    diagonal_ = {team_.device(), integrals_, *partition_};
+    for (const auto& term : terms_) term->reload();
+  }
+
+  [[nodiscard]] DensityMatrices density_matrices(const Sector& sector, const double* vector) override {
+    return product_density_matrices(team_, *tiles(sector), links_, buffers_, vector);
+  }
+
+ private:
+  const std::shared_ptr<const TileLayout>& tiles(const Sector& sector) {
+    std::shared_ptr<const TileLayout>& layout = layouts_[sector];
+    if (!layout) layout = std::make_shared<TileLayout>(team_.device(), partition_, sector);
+    return layout;
+  }
+
+  const Team& team_;
+  const DeviceIntegrals& integrals_;
+  std::shared_ptr<const LocalPartition> partition_;
+  DiagonalFactors diagonal_;
+  LocalLinks links_;
+  std::vector<std::unique_ptr<Terms>> terms_;
+  std::unique_ptr<Terms> spin_exchange_;
+  std::map<Sector, std::shared_ptr<const TileLayout>> layouts_;
+  PanelBuffers buffers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subspace> make_product_subspace(const Team& team, const DeviceIntegrals& integrals,
+                                                const Partition& partition, const ProductDesign& design) {
+  return std::make_unique<ProductSubspace>(team, integrals, partition, design);
+}
+
+}  // namespace sbd

@@ -1,0 +1,74 @@
+#include "solver/planning.h"
+
+#include "device/tuning.h"
+#include "models/electronic/densities/density_sums.h"
+#include "models/electronic/integrals/energy_scale.h"
+#include "models/electronic/model.h"
+
+namespace sbd {
+namespace {
+
+bool mixed_precision_pays(const Basis& basis, const Options& options, const SubspaceRequest& request) {
+  if (options.precision != Precision::mixed) return options.precision == Precision::always_mixed;
+  if (options.max_products > 0 && options.max_products < tuning::mixed_precision_products * options.roots) return false;
+  return basis.size() / request.symmetry.group.irreps >= tuning::mixed_precision_determinants(request.on_gpu);
+}
+
+/// A GPU's copy of the integrals; the sums of density matrices, and the work arrays behind those.
+Index device_bytes(const Integrals& integrals, const Options& options, bool on_gpu) {
+  const Index densities = DensitySums::bytes(integrals.orbitals()) + (Index{1} << (on_gpu ? 26 : 23));
+  return (on_gpu ? integrals.bytes() : 0) + (options.density_matrices ? densities : 0);
+}
+
+Index host_bytes(const Integrals& integrals, const Basis& basis, const Options& options) {
+  constexpr Index number = sizeof(double);
+  const Index string_weights = 2 * number * (basis.alpha().size() + basis.beta().size()) * options.roots;
+
+  // Amplitudes are read in slabs, and those of a start are matched to determinants.
+  const Index slab = (options.start.empty() ? 1 : 2) * number * std::min(basis.size(), Wavefunction::slab_size);
+
+  const Index squared = Index{integrals.orbitals()} * integrals.orbitals();
+  const Index densities = DensitySums::bytes(integrals.orbitals()) + 3 * number * squared * squared * options.roots;
+  return integrals.bytes() + basis.bytes() + string_weights + slab + (options.density_matrices ? densities : 0);
+}
+
+}  // namespace
+
+SearchRequest search_request(const Options& options) {
+  return {.roots = options.roots,
+          .one_sector = options.sector == SectorChoice::start,
+          .dense_shortcut = options.dense_shortcut,
+          .has_budget = options.max_products > 0,
+          .seed = options.seed};
+}
+
+SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis, const Options& options, bool on_gpu,
+                                 int ranks) {
+  SubspaceRequest request{integrals.symmetry(options), complete_grid(options.grid, ranks), options.engine, on_gpu};
+  request.mixed_precision = mixed_precision_pays(basis, options, request);
+  return request;
+}
+
+MemoryPlan plan_solve(const SharedIntegrals& integrals, const Basis& basis, const Options& options,
+                      const SubspaceRequest& request, SubspaceBlueprint& blueprint,
+                      const std::function<Index()>& available_bytes) {
+  const MemoryRequest memory{.search = search_request(options),
+                             .dimension = basis.size(),
+                             .hints = std::ssize(options.start),
+                             .has_target = options.spin_square.has_value(),
+                             .on_gpu = request.on_gpu,
+                             .grid = request.grid,
+                             .search_space = options.search_space,
+                             .max_memory = options.max_memory,
+                             .device_bytes = device_bytes(integrals.host(), options, request.on_gpu),
+                             .host_bytes = host_bytes(integrals.host(), basis, options)};
+  MemoryPlan planned = plan_memory(blueprint, memory, available_bytes, [&](const Grid& grid) {
+    SubspaceRequest wider = request;
+    wider.grid = grid;
+    return make_blueprint(basis, wider);
+  });
+  planned.plan.tolerance = scaled_tolerance(options.tolerance, integrals.unit());
+  return planned;
+}
+
+}  // namespace sbd

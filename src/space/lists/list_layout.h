@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "device/buffer.h"
+#include "space/layout.h"
+#include "space/lists/list_partition.h"
+
+namespace sbd {
+
+/// A Shard as kernels see it.
+struct ShardView {
+  const Determinant* core;
+  const Determinant* fringe;
+  Index core_size;
+  Index fringe_size;
+
+  SBD_HOST_DEVICE Determinant operator[](Index element) const {
+    return element < core_size ? core[element] : fringe[element - core_size];
+  }
+};
+
+/// A sector of a list of determinants: one element per determinant of a rank's shard, without padding.
+class ListLayout final : public Layout {
+ public:
+  ListLayout(Device& device, std::shared_ptr<const ListPartition> partition, const Sector& sector, int owner);
+
+  [[nodiscard]] const ListPartition& partition() const { return *partition_; }
+  [[nodiscard]] const Sector& sector() const { return sector_; }
+  [[nodiscard]] int owner() const { return owner_; }
+  [[nodiscard]] ShardView view() const { return {core_.data(), fringe_.data(), core_.size(), fringe_.size()}; }
+
+  [[nodiscard]] Index size() const override { return shard_.size(); }
+  [[nodiscard]] std::optional<Determinant> determinant(Index element) const override;
+  void add(Device& device, const Determinant* determinants, const double* amplitudes, Index count,
+           double* vector) const override;
+  void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const override;
+  void randomize(Device& device, std::uint32_t seed, double* vector) const override;
+  [[nodiscard]] StringWeights string_weights(Device& device, const double* vector) const override;
+
+ private:
+  std::shared_ptr<const ListPartition> partition_;
+  Sector sector_;
+  int owner_;
+  Shard shard_;
+  Buffer<Determinant> core_;
+  Buffer<Determinant> fringe_;
+};
+
+}  // namespace sbd

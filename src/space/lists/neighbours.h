@@ -1,0 +1,183 @@
+// Finds the determinants of a list that are one or two excitations away from a given one.
+//
+// The determinants that share a string form a line. A neighbour lies on one of the two lines through the determinant,
+// or on the line of a string that is linked to one of its own. Lines are sorted, so strings that are close on a line
+// agree in their high orbitals, and a search skips whole runs of them. Its cost is bounded by the number of excitations
+// of a determinant, however long the lines are.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "space/products/links.h"
+#include "space/strings/fixed_string.h"
+
+namespace sbd {
+
+template <class String>
+SBD_HOST_DEVICE String string_at(const StringTable& table, Index i) {
+  if constexpr (std::is_same_v<String, String64>) {
+    return String64({table.words + i, 1});
+  } else {
+    return table[i];
+  }
+}
+
+template <class String>
+SBD_HOST_DEVICE bool precedes(const String& left, const String& right) {
+  int i = left.size() - 1;
+  while (i > 0 && left[i] == right[i]) --i;
+  return left[i] < right[i];
+}
+
+/// The links among all strings of a list. Partners are indices in that list, and ascend.
+class StringLinks {
+ public:
+  StringLinks(Device& device, const StringList& strings);
+
+  struct View {
+    const Index* starts;
+    const Link* links;
+
+    [[nodiscard]] SBD_HOST_DEVICE Index count(int string) const { return starts[string + 1] - starts[string]; }
+  };
+  [[nodiscard]] View view() const { return {starts_.data(), links_.data()}; }
+
+ private:
+  Buffer<Index> starts_;
+  Buffer<Link> links_;
+};
+
+/// Lines as kernels see them. A run of height h is an aligned stretch of 16^h entries.
+struct LinesView {
+  static constexpr int run_bits = 4;
+  static constexpr int run_length = 1 << run_bits;
+  static constexpr int most_height = 6;
+
+  const int* starts;    ///< Per string, its first entry. Null if there are no determinants.
+  const int* elements;  ///< Per entry, the determinant's place in the vector.
+  StringTable others;   ///< Per entry, its string of the other spin.
+  StringTable bounds;   ///< Per run, the orbitals that any of those strings occupies, and those that all do.
+  std::array<int, most_height + 1> first_run;  ///< By height.
+
+  /// Calls visit(element, other) for the entries of a line whose other string is 1 to Reach moves from `own`.
+  /// With `earlier_only`, the search ends at `own`.
+  template <int Reach, class String, class Visitor>
+  SBD_HOST_DEVICE void for_each_near(int line, const String& own, bool earlier_only, Visitor visit) const {
+    const Index end = starts[line + 1];
+    int tallest = 0;
+    for (Index length = end - starts[line]; length >= run_length && tallest < most_height; length /= run_length) {
+      ++tallest;
+    }
+    for (Index entry = starts[line]; entry < end;) {
+      int height = lowest_bit(entry | Index{1} << run_bits * tallest) / run_bits;
+      while (height > 0 && may_reach<Reach>(first_run[height] + (entry >> run_bits * height), own)) --height;
+      if (height > 0) {
+        entry += Index{1} << run_bits * height;
+        continue;
+      }
+      const Index first = entry;
+      const Index run_end = (entry | (run_length - 1)) + 1;
+      entry = run_end < end && tallest > 0 ? run_end : end;
+      unsigned near = 0;
+      for (Index k = entry; k-- > first;) {
+        near = 2 * near + (excitation_level(string_at<String>(others, k), own) <= Reach ? 1 : 0);
+      }
+      for (; near != 0; near &= near - 1) {
+        const Index k = first + lowest_bit(near);
+        const auto other = string_at<String>(others, k);
+        if (earlier_only && !precedes(other, own)) return;
+        if (excitation_level(other, own) > 0) visit(elements[k], other);
+      }
+    }
+  }
+
+  template <int Reach, class String>
+  [[nodiscard]] SBD_HOST_DEVICE bool may_reach(Index run, const String& own) const {
+    const int missing = excitation_level(own, string_at<String>(bounds, 2 * run));
+    const int extra = excitation_level(string_at<String>(bounds, 2 * run + 1), own);
+    return (missing > extra ? missing : extra) <= Reach;
+  }
+};
+
+/// Ascending determinants, grouped by their strings of one spin.
+class Lines {
+ public:
+  /// `strings` are on the device. The determinants have the elements from `first_element` on.
+  Lines(Device& device, const Basis& basis, const std::array<StringTable, 2>& strings, Spin spin,
+        std::span<const Determinant> determinants, int first_element);
+
+  [[nodiscard]] const LinesView& view() const { return view_; }
+
+  /// Of the lines of both spins.
+  [[nodiscard]] static double bytes(const Basis& basis, Index determinants);
+
+ private:
+  Buffer<int> starts_;
+  Buffer<int> elements_;
+  Buffer<Word> others_;
+  Buffer<Word> bounds_;
+  LinesView view_{};
+};
+
+/// The base of a rule for which all neighbours matter.
+struct EveryNeighbour {
+  static constexpr bool has_same_spin = true;
+  [[nodiscard]] SBD_HOST_DEVICE static bool admits(Link /*link*/, StringView /*other*/) { return true; }
+};
+
+/// A search among some determinants. Arrays are indexed by Spin.
+///
+/// A rule says which neighbours matter and what they are worth. With the neighbour as the bra, it has
+///   same_spin(spin, bra, ket, other), if Rule::has_same_spin, where one string changes and `other` does not;
+///   opposite_spin(alpha_move, beta_move);
+///   admits(link, other), false if no move of the other spin's string matters beside that link.
+struct Neighbours {
+  std::array<StringTable, 2> strings;
+  std::array<StringLinks::View, 2> links;
+  std::array<LinesView, 2> lines;
+  bool earlier_only;  ///< Leaves out the determinants that follow the ket in the basis.
+
+  /// Calls emit(element, worth) for every neighbour.
+  template <class Rule, class Emit>
+  SBD_HOST_DEVICE void for_each(Determinant ket, const Rule& rule, Emit emit) const {
+    if (lines[0].starts == nullptr) return;
+    if (strings[0].words_per_string == 1) return search<String64>(ket, rule, emit);
+    search<StringView>(ket, rule, emit);
+  }
+
+  template <class String, class Rule, class Emit>
+  SBD_HOST_DEVICE void search(Determinant ket, const Rule& rule, Emit emit) const {
+    if constexpr (Rule::has_same_spin) {
+      for (int side = 0; side < 2; ++side) {
+        const int line = side == 0 ? ket.alpha : ket.beta;
+        const auto fixed = string_at<String>(strings[side], line);
+        const auto moving = string_at<String>(strings[1 - side], side == 0 ? ket.beta : ket.alpha);
+        lines[side].for_each_near<2>(line, moving, earlier_only, [&](int element, const String& bra) {
+          emit(element, rule.same_spin(static_cast<Spin>(1 - side), bra, moving, fixed));
+        });
+      }
+    }
+
+    // Either string's links lead to all the rest, so it follows the fewer.
+    const int side = links[0].count(ket.alpha) <= links[1].count(ket.beta) ? 0 : 1;
+    const int linked = side == 0 ? ket.alpha : ket.beta;
+    const int other = side == 0 ? ket.beta : ket.alpha;
+    const auto moving = string_at<String>(strings[1 - side], other);
+    for (Index k = links[side].starts[linked]; k < links[side].starts[linked + 1]; ++k) {
+      const Link link = links[side].links[k];
+      if (earlier_only && side == 0 && link.partner > linked) break;
+      if (!rule.admits(link, strings[1 - side][other])) continue;
+      const Single first{link.p, link.q, link.sign};
+      lines[side].for_each_near<1>(
+          link.partner, moving, earlier_only && side == 1, [&](int element, const String& bra) {
+            const Single second = single_between(bra, moving);
+            emit(element, side == 0 ? rule.opposite_spin(first, second) : rule.opposite_spin(second, first));
+          });
+    }
+  }
+};
+
+}  // namespace sbd

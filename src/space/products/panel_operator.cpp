@@ -1,0 +1,112 @@
+#include "space/products/panel_operator.h"
+
+#include "sbd/core/phase.h"
+
+namespace sbd {
+
+void PanelBuffers::reserve(Device& device, Side side, const PanelExchange& exchange) {
+  const auto grow = [&](Buffer<std::byte>& buffer, Index elements) {
+    const Index bytes = elements * Index{sizeof(double)};
+    if (buffer.size() >= bytes) return;
+    buffer = {};
+    buffer = {device, bytes};
+  };
+  Set& set = sets_[static_cast<std::size_t>(side)];
+  if (std::byte* shared = exchange.shared_panel()) {
+    set.panel = Buffer<std::byte>::borrowed(shared, 0);
+    return;
+  }
+  grow(set.panel, exchange.panel().size);
+  grow(set.owner_side, exchange.owner_side_size());
+  grow(set.panel_side, exchange.panel_side_size());
+}
+
+SectorPanels::SectorPanels(const Team& team, const TileLayout& layout, PanelBuffers& buffers)
+    : sector(layout.sector()) {
+  const Phase phase("exchange plan");
+  for (int panel = 0; panel < layout.partition().panels().rows; ++panel) {
+    buffers.reserve(team.device(), Side::source, sources.emplace_back(team, layout, Side::source, panel));
+  }
+  for (int panel = 0; panel < layout.partition().panels().columns; ++panel) {
+    buffers.reserve(team.device(), Side::target, targets.emplace_back(team, layout, Side::target, panel));
+  }
+}
+
+PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, Buffer<double> diagonal,
+                             std::vector<Terms*> terms)
+    : team_(team),
+      buffers_(buffers),
+      panels_(team, layout, buffers),
+      diagonal_(std::move(diagonal)),
+      terms_(std::move(terms)) {
+  for (int row = 0; row < std::ssize(panels_.sources); ++row) {
+    for (int column = 0; column < std::ssize(panels_.targets); ++column) {
+      for (const Terms* term : terms_) multiply_adds_ += term->multiply_adds(panels_.step(row, column));
+    }
+  }
+}
+
+void PanelOperator::apply(const double* x, double* y, Accuracy accuracy) {
+  if (accuracy == Accuracy::fp64) {
+    add_terms<double>(x, y);
+  } else {
+    add_terms<float>(x, y);
+  }
+  team_.sum_shares(y, size());
+}
+
+// While the kernels of one step run, the next source panel arrives and the last finished target panel leaves.
+template <class T>
+void PanelOperator::add_terms(const double* x, double* y) {
+  Device& device = team_.device();
+  const auto rows = static_cast<int>(panels_.sources.size());
+  const auto steps = rows * static_cast<int>(panels_.targets.size());
+  const bool distributed = team_.grid().alpha * team_.grid().beta > 1;
+  const Wires source_wires = buffers_.wires(Side::source);
+  const Wires target_wires = buffers_.wires(Side::target);
+  T* source = buffers_.panel<T>(Side::source);
+  T* target = buffers_.panel<T>(Side::target);
+
+  const Initial initial{team_.place().task == 0 ? diagonal() : nullptr, x};
+  const PanelExchange* arriving = &panels_.sources.front();
+  const PanelExchange* leaving = nullptr;
+  arriving->pack_vector<T>(x, source_wires);
+  arriving->send_to_panels<T>(source_wires);
+  for (int number = 0; number < steps; ++number) {
+    PanelStep step = panels_.step(number % rows, number / rows);
+    if (arriving != nullptr) arriving->fill_panel(x, source_wires, source);
+    arriving = rows > 1 && number + 1 < steps ? &panels_.sources[(number + 1) % rows] : nullptr;
+    if (arriving != nullptr) arriving->pack_vector<T>(x, source_wires);
+    if (distributed) device.mark();
+
+    step.overwrite = step.row_panel == 0 && terms_.front()->can_overwrite(step);
+    if (step.row_panel == 0 && !step.overwrite) zero(device, target, step.target.size);
+    for (Terms* term : terms_) {
+      term->accumulate(step, source, target);
+      step.overwrite = false;
+    }
+
+    if (distributed) {
+      device.run_beside([&] {
+        if (arriving != nullptr) arriving->send_to_panels<T>(source_wires);
+        if (leaving != nullptr) leaving->send_to_owners<T>(target_wires);
+      });
+    }
+    if (leaving != nullptr) leaving->add_received<T>(target_wires, y);
+    leaving = step.row_panel == rows - 1 ? &panels_.targets[step.column_panel] : nullptr;
+    if (leaving != nullptr) leaving->drain_panel(target, target_wires, step.column_panel == 0 ? &initial : nullptr, y);
+  }
+  panels_.targets.back().send_to_owners<T>(target_wires);
+  panels_.targets.back().add_received<T>(target_wires, y);
+}
+
+Index PanelOperator::sent_bytes(Accuracy accuracy) const {
+  const Index gathers = panels_.sources.size() > 1 ? std::ssize(panels_.targets) : 1;
+  Index elements = 0;
+  for (const PanelExchange& source : panels_.sources) elements += gathers * source.owner_side_size();
+  for (const PanelExchange& target : panels_.targets) elements += target.panel_side_size();
+  return elements * static_cast<Index>(accuracy == Accuracy::fp64 ? sizeof(double) : sizeof(float)) +
+         allreduce_traffic(size(), team_.grid().tasks);
+}
+
+}  // namespace sbd

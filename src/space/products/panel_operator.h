@@ -1,0 +1,71 @@
+#pragma once
+
+#include <vector>
+
+#include "davidson/operator.h"
+#include "space/products/panel_exchange.h"
+#include "space/products/terms.h"
+
+namespace sbd {
+
+/// The panels and message buffers of a product. The operators of a subspace take turns with one set.
+class PanelBuffers {
+ public:
+  /// Grows the buffers of one side to serve an exchange in FP64.
+  void reserve(Device& device, Side side, const PanelExchange& exchange);
+
+  template <class T>
+  [[nodiscard]] T* panel(Side side) const {
+    return reinterpret_cast<T*>(of(side).panel.data());
+  }
+  [[nodiscard]] Wires wires(Side side) const { return {of(side).owner_side.data(), of(side).panel_side.data()}; }
+
+ private:
+  struct Set {
+    Buffer<std::byte> panel;
+    Buffer<std::byte> owner_side;
+    Buffer<std::byte> panel_side;
+  };
+  [[nodiscard]] const Set& of(Side side) const { return sets_[static_cast<std::size_t>(side)]; }
+
+  std::array<Set, 2> sets_;
+};
+
+/// The exchanges for all panels of a sector, with buffers that fit them.
+struct SectorPanels {
+  SectorPanels(const Team& team, const TileLayout& layout, PanelBuffers& buffers);
+
+  [[nodiscard]] PanelStep step(int row_panel, int column_panel) const {
+    return {sector, row_panel, column_panel, sources[row_panel].panel(), targets[column_panel].panel()};
+  }
+
+  Sector sector;
+  std::vector<PanelExchange> sources;
+  std::vector<PanelExchange> targets;
+};
+
+/// y = diagonal x + terms x, on a product basis over any grid of ranks.
+class PanelOperator final : public Operator {
+ public:
+  PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, Buffer<double> diagonal,
+                std::vector<Terms*> terms);
+
+  [[nodiscard]] Index size() const override { return diagonal_.size(); }
+  [[nodiscard]] const double* diagonal() const override { return diagonal_.data(); }
+  void apply(const double* x, double* y, Accuracy accuracy) override;
+  [[nodiscard]] double multiply_adds() const override { return multiply_adds_; }
+  [[nodiscard]] Index sent_bytes(Accuracy accuracy) const override;
+
+ private:
+  template <class T>
+  void add_terms(const double* x, double* y);
+
+  const Team& team_;
+  const PanelBuffers& buffers_;
+  SectorPanels panels_;
+  Buffer<double> diagonal_;
+  std::vector<Terms*> terms_;
+  double multiply_adds_ = 0;
+};
+
+}  // namespace sbd

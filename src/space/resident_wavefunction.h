@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "device/team.h"
+#include "sbd/basis/wavefunction.h"
+#include "space/layout.h"
+
+namespace sbd {
+
+/// Amplitudes that stay where a team has computed them, until they are read. They may outlive that team.
+class ResidentWavefunction final : public Wavefunction {
+ public:
+  /// This rank's part of the projection on one sector.
+  struct Part {
+    Sector sector;
+    std::shared_ptr<const Layout> layout;
+    std::shared_ptr<const Buffer<double>> vector;
+  };
+
+  /// `group` numbers the irreps of the parts. A state has only one, of norm 1.
+  ResidentWavefunction(Basis basis, PointGroup group, const Team& team, std::vector<Part> parts, bool is_state);
+
+  void read(Index first, std::span<double> amplitudes) const override;
+
+  [[nodiscard]] const PointGroup& group() const { return group_; }
+  [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
+  [[nodiscard]] bool is_state() const { return is_state_; }
+
+  /// Whether it lies in the memory of that team's devices. Collective.
+  [[nodiscard]] bool is_on(const Team& team) const;
+
+  /// Overwrites `amplitudes`, which the device can write, with this rank's share of those of a part. The ranks' shares
+  /// add up to them.
+  void read_share(Device& device, const Part& part, Index first, Index count, double* amplitudes) const;
+
+ private:
+  void read_part(Device& device, const Part& part, Index first, std::span<double> amplitudes) const;
+
+  PointGroup group_;
+  std::vector<Part> parts_;
+  std::shared_ptr<const Communicator> communicator_;
+  int ordinal_;
+  bool is_first_copy_;
+  bool is_state_;
+};
+
+}  // namespace sbd

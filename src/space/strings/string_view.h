@@ -1,0 +1,118 @@
+// Occupation strings and the moves between them, for the host and the GPU.
+#pragma once
+
+#include "sbd/core/bits.h"
+
+namespace sbd {
+
+/// A string whose length is known at run time. The rules take any type with this interface.
+struct StringView {
+  using Unit = Word;
+  const Word* units;
+  int count;
+
+  [[nodiscard]] SBD_HOST_DEVICE int size() const { return count; }
+  SBD_HOST_DEVICE Word operator[](int i) const { return units[i]; }
+};
+
+/// Strings of equal length, one after the other.
+struct StringTable {
+  const Word* words;
+  int words_per_string;
+
+  SBD_HOST_DEVICE StringView operator[](Index i) const { return {words + i * words_per_string, words_per_string}; }
+};
+
+template <class String>
+inline constexpr int unit_bits = 8 * sizeof(typename String::Unit);
+
+/// Calls visit(p) for the orbitals that `string` occupies and `other` does not, ascending.
+template <class String, class Visitor>
+SBD_HOST_DEVICE void for_each_only_in(const String& string, const String& other, Visitor visit) {
+  for (int i = 0; i < string.size(); ++i) {
+    for (auto bits = string[i] & ~other[i]; bits != 0; bits &= bits - 1) {
+      visit(i * unit_bits<String> + lowest_bit(bits));
+    }
+  }
+}
+
+template <class String, class Visitor>
+SBD_HOST_DEVICE void for_each_occupied(const String& string, Visitor visit) {
+  for (int i = 0; i < string.size(); ++i) {
+    for (auto bits = string[i]; bits != 0; bits &= bits - 1) visit(i * unit_bits<String> + lowest_bit(bits));
+  }
+}
+
+/// The number of electrons that move between two strings.
+template <class String>
+SBD_HOST_DEVICE int excitation_level(const String& bra, const String& ket) {
+  int level = 0;
+  for (int i = 0; i < bra.size(); ++i) level += count_bits(bra[i] & ~ket[i]);
+  return level;
+}
+
+/// The sign of moving an electron between orbitals p and q: -1 for each electron in between.
+template <class String>
+SBD_HOST_DEVICE int move_sign(const String& string, int p, int q) {
+  using Unit = typename String::Unit;
+  constexpr int bits = unit_bits<String>;
+  const int low = (p < q ? p : q) + 1;
+  const int high = p < q ? q : p;
+  int between = 0;
+  for (int i = 0; i < string.size(); ++i) {
+    if (high <= i * bits || low >= (i + 1) * bits) continue;
+    Unit part = string[i];
+    if (low > i * bits) part &= ~Unit{0} << (low - i * bits);
+    if (high < (i + 1) * bits) part &= ~(~Unit{0} << (high - i * bits));
+    between += count_bits(part);
+  }
+  return 1 - 2 * (between & 1);
+}
+
+/// bra = sign p+ q ket.
+struct Single {
+  int p = 0;
+  int q = 0;
+  int sign = 1;
+};
+
+/// bra = sign (r+ s) (p+ q) ket, with four different orbitals.
+struct Double {
+  int p = 0;
+  int q = 0;
+  int r = 0;
+  int s = 0;
+  int sign = 1;
+};
+
+template <class String>
+SBD_HOST_DEVICE Single single_between(const String& bra, const String& ket) {
+  Single move;
+  for_each_only_in(bra, ket, [&](int p) { move.p = p; });
+  for_each_only_in(ket, bra, [&](int q) { move.q = q; });
+  move.sign = move_sign(ket, move.p, move.q);
+  return move;
+}
+
+/// The second move is reckoned on the bra, which differs from the string that it acts on only at r and s.
+template <class String>
+SBD_HOST_DEVICE int double_sign(const String& bra, const String& ket, int p, int q, int r, int s) {
+  return move_sign(ket, p, q) * move_sign(bra, r, s);
+}
+
+template <class String>
+SBD_HOST_DEVICE Double double_between(const String& bra, const String& ket) {
+  Double move;
+  for_each_only_in(bra, ket, [&](int orbital) {
+    move.p = move.r;
+    move.r = orbital;
+  });
+  for_each_only_in(ket, bra, [&](int orbital) {
+    move.q = move.s;
+    move.s = orbital;
+  });
+  move.sign = double_sign(bra, ket, move.p, move.q, move.r, move.s);
+  return move;
+}
+
+}  // namespace sbd

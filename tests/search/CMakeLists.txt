@@ -1,0 +1,6 @@
+add_executable(sbd_search_tests davidson_test.cpp model_test.cpp threads_test.cpp)
+target_link_libraries(sbd_search_tests PRIVATE sbd_test_support GTest::gtest_main)
+sbd_use_private_headers(sbd_search_tests)
+sbd_compile_quickly(sbd_search_tests)
+add_test(NAME search COMMAND sbd_search_tests)
+set_tests_properties(search PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive")
