@@ -6,7 +6,7 @@
 #include "common/shared_problem.h"
 #include "sbd/basis/subset.h"
 #include "sbd/core/phase.h"
-#include "sbd/observables/carryover.h"
+#include "sbd/methods/carryover.h"
 #include "sbd/sbd.h"
 
 namespace sbd::program {

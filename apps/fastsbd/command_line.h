@@ -9,7 +9,7 @@
 #include "common/launch.h"
 #include "sbd/grow.h"
 #include "sbd/io/problem.h"
-#include "sbd/observables/carryover.h"
+#include "sbd/methods/carryover.h"
 #include "sbd/solver/options.h"
 
 namespace sbd::program {

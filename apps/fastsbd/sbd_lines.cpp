@@ -8,7 +8,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "sbd/observables/energy_terms.h"
+#include "sbd/methods/energy_terms.h"
 
 namespace sbd::program {
 namespace {

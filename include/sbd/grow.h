@@ -6,7 +6,7 @@
 #include <functional>
 #include <limits>
 
-#include "sbd/observables/heat_bath.h"
+#include "sbd/methods/heat_bath.h"
 #include "sbd/sbd.h"
 
 namespace sbd {

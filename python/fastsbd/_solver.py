@@ -86,8 +86,8 @@ class NativeSolvers:
 class Solver:
     """Solves one problem after another, like ``fastsbd.solve`` and its kin, whose arguments it takes.
 
-    It keeps its device, its connections to other ranks, the integrals, the tables of the last basis and the last states.
-    Those states stay on the device, and start the next solve unless that is given a ``start``. The options given here
+    It keeps its device, its connections to other ranks, the integrals, the tables of the last basis and the last
+    states. Those stay on the device, and start the next solve unless that is given a ``start``. The options given here
     are the defaults of every call. Calls from several threads take turns.
     """
 

@@ -44,7 +44,7 @@ class FirstFailure {
 
 /// Calls work(i) for every i below `count`, as threads become free, and throws what the earliest call threw.
 template <class Work>
-void for_each_on_threads(Index count, Work work, int threads = omp_get_max_threads()) {
+void for_each_on_threads(Index count, Work work, [[maybe_unused]] int threads = omp_get_max_threads()) {
   FirstFailure failure;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (Index i = 0; i < count; ++i) failure.attempt(i, [&] { work(i); });

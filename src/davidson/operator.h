@@ -23,7 +23,7 @@ class Operator {
 
   [[nodiscard]] virtual Index size() const = 0;
 
-  /// The diagonal over determinants, for preconditioning.
+  /// Its diagonal, or a stand-in for it, for preconditioning.
   [[nodiscard]] virtual const double* diagonal() const = 0;
 
   /// Overwrites y with the operator times x. It is collective, and only queues work: it allocates nothing.

@@ -1,6 +1,6 @@
 // Simple kernels, written once for both back ends as functors with an SBD_HOST_DEVICE call operator.
 //
-// A file that includes this header is listed among CMake's portable sources: nvcc compiles it if the build has CUDA.
+// A file that includes this header is listed among the kernels in CMakeLists.txt: nvcc compiles it if there is CUDA.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "sbd/observables/carryover.h"
+#include "sbd/methods/carryover.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "sbd/observables/energy_terms.h"
+#include "sbd/methods/energy_terms.h"
 
 namespace sbd {
 

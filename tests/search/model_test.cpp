@@ -26,7 +26,7 @@ Rule exchange_rule(int spins, Coupling coupling) {
         const Label bond = Label{1} << i | Label{1} << j;
         const bool opposed = (ket & bond) != 0 && (ket & bond) != bond;
         if (bra == ket) element += coupling(i, j) * (opposed ? -0.25 : 0.25);
-        if (opposed && (bra ^ ket) == bond) element += coupling(i, j) / 2;
+        if (opposed && (bra ^ ket) == bond) element += 0.5 * coupling(i, j);
       }
     }
     return element;

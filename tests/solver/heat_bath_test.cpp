@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "sbd/observables/heat_bath.h"
+#include "sbd/methods/heat_bath.h"
 #include "solver/harness.h"
 
 namespace sbd::test {

@@ -9,7 +9,7 @@
 #include "methods/selection/lists.h"
 #include "methods/selection/scout.h"
 #include "sbd/basis/subset.h"
-#include "sbd/observables/carryover.h"
+#include "sbd/methods/carryover.h"
 #include "search/target_search.h"
 #include "solver/validation.h"
 

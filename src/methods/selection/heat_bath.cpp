@@ -1,4 +1,4 @@
-#include "sbd/observables/heat_bath.h"
+#include "sbd/methods/heat_bath.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 // The edges of the carryover rules. tests/program/ compares whole selections with PySCF's states.
 
-#include "sbd/observables/carryover.h"
+#include "sbd/methods/carryover.h"
 
 #include <gtest/gtest.h>
 
