@@ -20,6 +20,7 @@ files '*.sh' .ci/run | xargs -0 shellcheck || status=1
 "$venv/bin/ruff" format --check . || status=1
 "$venv/bin/ruff" check . || status=1
 "$venv/bin/mypy" || status=1
+scripts/check_layers.py || status=1
 
 # tidy FOLDER PATTERN. The compiler's own headers supply omp.h.
 tidy() {
@@ -30,5 +31,5 @@ tidy() {
 # only the host code.
 configure "$build/lint" -DSBD_USE_CUDA=OFF -DSBD_BUILD_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python"
 tidy "$build/lint" '^(?!.*/site-packages/)' || status=1
-tidy "$build" '/(gpu/|gpu_|nccl)\w*\.cpp$' || status=1
+tidy "$build" '/(gpu_backend|nccl|run_ahead)\.cpp$' || status=1
 exit $status

@@ -1,4 +1,4 @@
-# Installs the build, compiles the C++ example against the installed tree, and checks what it prints.
+# Installs the build, compiles the headers and the C++ examples against the installed tree, and checks what those print.
 set(prefix ${BUILD}/install-test/prefix)
 set(consumer ${BUILD}/install-test/consumer)
 file(REMOVE_RECURSE ${BUILD}/install-test)
@@ -19,3 +19,16 @@ string(REGEX MATCH "-[0-9]+\\.[0-9][0-9][0-9][0-9][0-9][0-9]" energy "${row}")
 if(NOT output MATCHES "E = ${energy}[0-9]* +S\\^2 = 2.000")
   message(FATAL_ERROR "The example did not find the triplet of oxygen at ${energy}")
 endif()
+
+# Without repulsion, the energy of the chain is -4 (cos 20° + cos 40° + cos 60° + cos 80°). The other is PySCF's.
+run(${consumer}/hubbard_chain)
+foreach(energy -9.517540 -4.235806)
+  if(NOT output MATCHES "E = ${energy}[0-9]* +<c.H.c> = ${energy}")
+    message(FATAL_ERROR "The Hubbard chain did not have the energy ${energy}")
+  endif()
+endforeach()
+
+# Each header stands alone, with nothing but the standard library. Those for CUDA and MPI need these as well.
+file(GLOB_RECURSE headers ${prefix}/include/*.h)
+list(FILTER headers EXCLUDE REGEX "/sbd/gpu/|/mpi.h$")
+run(${COMPILER} -std=c++20 -fsyntax-only -I${prefix}/include -xc++ ${headers})

@@ -7,3 +7,6 @@ find_package(FastSBD 0.1 REQUIRED)
 
 add_executable(lowest_states lowest_states.cpp)
 target_link_libraries(lowest_states PRIVATE sbd::sbd sbd::io)
+
+add_executable(hubbard_chain hubbard_chain.cpp)
+target_link_libraries(hubbard_chain PRIVATE sbd::sbd)
