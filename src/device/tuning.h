@@ -1,4 +1,4 @@
-// Every measured crossover by which the solver chooses between ways to the same result. They were found on an H100
+// The measured crossovers by which the solver chooses between ways to the same result. They were found on an H100
 // with 16 Xeon cores. The shapes of a kernel, such as its tiles and threads, are part of that kernel.
 #pragma once
 
