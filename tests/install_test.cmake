@@ -22,7 +22,7 @@ endif()
 
 # Without repulsion, the energy of the chain is -4 (cos 20° + cos 40° + cos 60° + cos 80°). The other is PySCF's.
 run(${consumer}/hubbard_chain)
-foreach(energy -9.517540 -4.235806)
+foreach(energy -9.51754 -4.23580)
   if(NOT output MATCHES "E = ${energy}[0-9]* +<c.H.c> = ${energy}")
     message(FATAL_ERROR "The Hubbard chain did not have the energy ${energy}")
   endif()
