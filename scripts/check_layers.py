@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["core", "parallel", "device", "davidson", "search", "space", "models", "solver", "methods", "io"]
+LAYERS = ["core", "parallel", "device", "davidson", "search", "space", "models", "solver", "methods", "api", "io"]
 """The folders of src. Each may include itself and those before it."""
 
 PUBLIC_LAYERS = {"gpu": "device", "basis": "space", "chemistry": "models", "sbd.h": "solver", "grow.h": "methods"}

@@ -89,25 +89,40 @@ sbd_add_sources(${kernels} direct_kernels models/electronic/direct/direct.cpp)
 sbd_add_sources(sbd CXX solver
   solver/callback_supervisor.cpp
   solver/planning.cpp
-  solver/sbd.cpp
   solver/session.cpp
   solver/shared_integrals.cpp
-  solver/solver.cpp
   solver/validation.cpp
+  solver/workplace.cpp
 )
-sbd_add_sources(sbd CXX methods
-  methods/carryover.cpp
-  methods/energy_terms.cpp
+sbd_add_sources(sbd CXX methods methods/carryover.cpp methods/energy_terms.cpp methods/orbitals/orbitals.cpp)
+sbd_add_sources(sbd CXX pt2
+  methods/pt2/product_pt2.cpp
+  methods/pt2/pt2.cpp
+  methods/pt2/reach.cpp
+  methods/pt2/second_order.cpp
+  methods/pt2/strata.cpp
+  methods/pt2/tile_sums.cpp
+)
+sbd_add_sources(sbd CXX selection
+  methods/selection/best_keys.cpp
   methods/selection/children.cpp
+  methods/selection/extrapolation.cpp
   methods/selection/grow.cpp
+  methods/selection/grower.cpp
   methods/selection/heat_bath.cpp
+  methods/selection/list_rule.cpp
   methods/selection/lists.cpp
   methods/selection/low_determinants.cpp
   methods/selection/missing_energy.cpp
+  methods/selection/product_rule.cpp
   methods/selection/scout.cpp
   methods/selection/selector.cpp
   methods/selection/spin_partners.cpp
 )
+sbd_add_sources(${kernels} product_pt2_kernels methods/pt2/amplitude_blocks.cpp methods/pt2/outside_block.cpp methods/pt2/rows.cpp)
+sbd_add_sources(${kernels} list_kernels methods/pt2/list_pt2.cpp methods/selection/sweep.cpp)
+
+sbd_add_sources(sbd CXX api api/sbd.cpp api/solver.cpp)
 
 # Strings are counted and compared by population counts, which every x86-64 processor since 2008 has.
 set(host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-ffp-contract=fast>)

@@ -29,6 +29,11 @@ Result solve(const Integrals& integrals, const Basis& basis, const Options& opti
 /// Likewise Solver::solve_batch(), on one rank.
 std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basis> bases, const Options& options = {});
 
+/// Likewise Solver::evaluate().
+Result evaluate(const Integrals& integrals, std::span<const std::shared_ptr<const Wavefunction>> states,
+                const Options& options = {},
+                const std::shared_ptr<const Communicator>& communicator = serial_communicator());
+
 /// The plan that solve() would follow on `ranks` ranks like this one, without solving. Throws MemoryError like solve().
 Plan plan(const Integrals& integrals, const Basis& basis, const Options& options, int ranks);
 

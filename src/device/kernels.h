@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <functional>
 
+#include "device/atomics.h"
 #include "device/buffer.h"
 #include "device/tuning.h"
 
@@ -16,34 +16,6 @@
 #endif
 
 namespace sbd {
-
-template <class T>
-SBD_HOST_DEVICE void atomic_add(T* address, T value) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(address, value);
-#else
-#pragma omp atomic
-  *address += value;
-#endif
-}
-
-/// For values that are not negative, whose order is that of their bit patterns.
-SBD_HOST_DEVICE inline void atomic_max(double* address, double value) {
-#ifdef __CUDA_ARCH__
-  if (value > *address) atomicMax(reinterpret_cast<long long*>(address), __double_as_longlong(value));
-#else
-  const std::atomic_ref<double> maximum(*address);
-  double seen = maximum.load(std::memory_order_relaxed);
-  while (value > seen && !maximum.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
-  }
-#endif
-}
-
-/// What one index contributes to two sums.
-struct Sums {
-  double first = 0;
-  double second = 0;
-};
 
 /// One of `Count` threads that work on the same item.
 template <int Count>
@@ -204,6 +176,15 @@ void add_sums([[maybe_unused]] Device& device, Index count, Kernel kernel, doubl
   }
   totals[0] += first;
   totals[1] += second;
+}
+
+/// The same totals, on the host.
+template <class Kernel>
+Sums sums_of(Device& device, Index count, Kernel kernel) {
+  const Buffer<double> totals = zeros<double>(device, 2);
+  add_sums(device, count, kernel, totals.data());
+  const std::vector<double> sums = download(device, totals);
+  return {sums[0], sums[1]};
 }
 
 }  // namespace sbd

@@ -20,7 +20,7 @@ MemoryPool::Block MemoryPool::take(Index bytes) {
     kept_.erase(fit);
   } else {
     // Blocks of sizes that no longer occur must not pile up.
-    if (kept_bytes_ > spare_bytes + 2 * record_bytes_) trim(0);
+    if (is_frugal_ || kept_bytes_ > spare_bytes + 2 * record_bytes_) trim(0);
     block.address = allocate_(block.bytes);
     if (block.address == nullptr) {
       trim(0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -27,6 +28,9 @@ class MemoryPool {
   Block take(Index bytes);
   void give_back(Block block, Index bytes);
 
+  /// A frugal pool frees all kept blocks before it allocates, so that it holds hardly more than is in use.
+  void set_frugal(bool frugal) { is_frugal_ = frugal; }
+
   /// Frees kept blocks until at most `bytes` remain.
   void trim(Index bytes);
 
@@ -46,6 +50,7 @@ class MemoryPool {
   Index base_bytes_ = 0;
   Index peak_bytes_ = 0;
   Index record_bytes_ = 0;  // The peak over the pool's whole life.
+  std::atomic<bool> is_frugal_ = false;
 };
 
 }  // namespace sbd

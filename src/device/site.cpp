@@ -12,10 +12,18 @@ namespace sbd {
 Ranks::Ranks(std::shared_ptr<const Communicator> all)
     : all_(std::move(all)), node_(all_->size() == 1 ? all_ : all_->split_by_node()) {}
 
-bool Ranks::gpu_pays(Index determinants) const {
-  const Index threads = std::min(Index{omp_get_max_threads()} * all_->size(), tuning::most_useful_threads);
-  const Index per_thread = gpu_is_started() ? tuning::determinants_per_gpu_solve : tuning::determinants_per_gpu_start;
-  return all_->reduced(determinants > per_thread * threads && gpu_count() > 0 ? 1 : 0, Reduction::min) > 0;
+double Ranks::useful_threads() const {
+  return static_cast<double>(std::min(Index{omp_get_max_threads()} * all_->size(), tuning::most_useful_threads));
+}
+
+bool Ranks::gpu_start_pays(double determinants) const {
+  return determinants > tuning::determinants_per_gpu_start * useful_threads();
+}
+
+bool Ranks::gpu_pays(double determinants) const {
+  const bool pays = gpu_is_started() ? determinants > tuning::determinants_per_gpu_solve * useful_threads()
+                                     : gpu_start_pays(determinants);
+  return all_->reduced(pays && gpu_count() > 0 ? 1 : 0, Reduction::min) > 0;
 }
 
 int Ranks::own_gpu() const {

@@ -17,12 +17,17 @@ class Ranks {
   [[nodiscard]] const Communicator& node() const { return *node_; }
 
   /// Whether every rank has a GPU, and it would finish so many determinants before the CPU. Collective.
-  [[nodiscard]] bool gpu_pays(Index determinants) const;
+  [[nodiscard]] bool gpu_pays(double determinants) const;
+
+  /// Whether that would hold of a GPU that has yet to start, if there is one.
+  [[nodiscard]] bool gpu_start_pays(double determinants) const;
 
   /// The GPU that falls to this rank, by its number on the node.
   [[nodiscard]] int own_gpu() const;
 
  private:
+  [[nodiscard]] double useful_threads() const;
+
   std::shared_ptr<const Communicator> all_;
   std::shared_ptr<const Communicator> node_;
 };

@@ -71,6 +71,42 @@ inline constexpr PerBackend<double> index_price{0.5, 8};
 inline constexpr double core_sector_price = 20'000;
 inline constexpr double string_pair_price = 0.05;
 
+// Selection and PT2. Work is in multiply-adds for a product, and in excitations for a list.
+
+/// Below this work, the exact sums take no longer than the tables and rounds of a sample.
+inline constexpr PerBackend<double> exact_pt2_work{1e9, 5e10};
+inline constexpr PerBackend<double> exact_pt2_excitations{3e6, 1e8};
+
+/// About a quarter of a second, after which the ranks ask whether to stop.
+inline constexpr PerBackend<double> pt2_work_between_checks{2e9, 5e10};
+inline constexpr PerBackend<double> pt2_couplings{1e7, 2e8};
+inline constexpr PerBackend<double> excitations_between_checks{2e7, 1e9};
+inline constexpr PerBackend<Index> searches_between_checks{1 << 16, 1 << 22};
+
+/// Panels beyond this size only leave the caches sooner, and take longer to allocate.
+inline constexpr PerBackend<Index> pt2_panel_bytes{Index{1} << 25, Index{1} << 28};
+
+/// On a GPU, threads take so many runs of rows each, unless that leaves fewer items than these.
+inline constexpr Index pt2_runs_per_item = 8;
+inline constexpr Index pt2_items = 1 << 16;
+
+/// Beyond so many keys, another pass over the excitations costs less than the memory of a larger table.
+inline constexpr PerBackend<double> most_table_keys{5e7, 2e8};
+
+/// Finding the parents of one determinant in a list costs as much as entering so many excitations in a table.
+inline constexpr double search_cost = 300;
+
+/// In such searches: a draw that needs none, and a pass over one determinant's vacancies.
+inline constexpr double searches_per_draw = 0.05;
+inline constexpr double searches_per_surveyed = 0.03;
+
+/// For the choice of the back end, in determinants of a product's solve: a determinant of a list that is solved once,
+/// one of a list that is grown, and a unit of each kind of work.
+inline constexpr double determinants_per_listed = 16;
+inline constexpr double determinants_per_grown = 64;
+inline constexpr double determinants_per_multiply_add = 1e-4;
+inline constexpr double determinants_per_excitation = 0.02;
+
 // Memory.
 
 /// A larger search space saves few products and costs more passes over memory, which only short vectors do not feel.

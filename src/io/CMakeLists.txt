@@ -8,6 +8,7 @@ sbd_add_sources(sbd_io CXX fcidump
   fcidump/integral_table.cpp
   fcidump/listing.cpp
   fcidump/namelist.cpp
+  fcidump/orbital_files.cpp
   problem.cpp
 )
 sbd_add_sources(sbd_io CXX text

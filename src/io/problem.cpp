@@ -49,12 +49,6 @@ Electrons required_electrons(const Header& header, const BasisRequest& request) 
       describe(header), header.orbitals));
 }
 
-double binomial(int n, int k) {
-  double count = 1;
-  for (int i = 1; i <= k; ++i) count = count * (n - k + i) / i;
-  return count;
-}
-
 void check_full_ci_size(int orbitals, Electrons electrons) {
   const double determinants = binomial(orbitals, electrons.alpha) * binomial(orbitals, electrons.beta);
   if (determinants > max_full_ci_determinants) {

@@ -10,6 +10,7 @@
 #include "flags/use_cuda_graphs.h"
 #include "flags/use_thrust_nosync.h"
 #include "models/electronic/measure.h"
+#include "sbd/core/error.h"
 #include "search/screen.h"
 #include "solver/callback_supervisor.h"
 #include "solver/planning.h"
@@ -50,8 +51,41 @@ SearchOutcome search(ElectronicModel& model, const Plan& plan, const Options& op
   return find_with_target(task, target, hints, supervisor);
 }
 
-/// Rank 0 names the rows. A rank with an empty shard may lack some, and counts as taking no time.
-std::vector<Timing> gather_timings(const std::vector<PhaseTimer::Row>& rows, const Communicator& host) {
+}  // namespace
+
+double solve_work(const Basis& basis, const Options& options) {
+  return static_cast<double>(basis.size()) * (basis.is_product() ? 1 : tuning::determinants_per_listed) * options.roots;
+}
+
+Site& Session::site_for(const Options& options, double determinants) {
+  const bool on_gpu =
+      options.backend == Backend::gpu || (options.backend == Backend::automatic && ranks_.gpu_pays(determinants));
+  if (on_gpu && gpu_start_.valid()) gpu_start_.wait();
+  const int ordinal = on_gpu ? options.device.value_or(ranks_.own_gpu()) : cpu_ordinal;
+  Site& site = sites_.try_emplace(ordinal, ranks_, ordinal).first->second;
+  site.device().memory()->set_frugal(options.max_memory > 0);
+  return site;
+}
+
+// The device goes back to the idle ones. If it cannot start, the next attempt says why.
+void Session::expect(const Options& options, double determinants) {
+  if (options.backend == Backend::cpu || gpu_is_started() || gpu_start_.valid() || !ranks_.gpu_start_pays(determinants))
+    return;
+  gpu_start_ = std::async(std::launch::async, [this, device = options.device] {
+    if (gpu_count() > 0) borrow_device(device.value_or(ranks_.own_gpu()));
+  });
+}
+
+void Session::synchronize() {
+  for (const auto& [ordinal, site] : sites_) {
+    const DeviceScope scope(ordinal);
+    site.device().synchronize();
+  }
+}
+
+// Rank 0 names the rows. A rank with an empty shard may lack some, and counts as taking no time.
+std::vector<Timing> Session::gather_timings(const std::vector<PhaseTimer::Row>& rows) const {
+  const Communicator& host = communicator();
   const auto count =
       static_cast<std::size_t>(host.reduced(host.rank() == 0 ? 1.0 * std::ssize(rows) : 0, Reduction::max));
   std::vector<Timing> timings;
@@ -66,13 +100,41 @@ std::vector<Timing> gather_timings(const std::vector<PhaseTimer::Row>& rows, con
   return timings;
 }
 
-}  // namespace
+Workplace Session::workplace(const Options& options, double determinants, const Stopwatch& clock, Index held) {
+  unload();
+  Site& site = site_for(options, determinants);
+  const DeviceIntegrals* integrals = nullptr;
+  const Team* team = nullptr;
+  {
+    const DeviceScope scope(site.ordinal());
+    communicator().run_together([&] { integrals = &integrals_->on(site.device()); });
+    team = &site.team(complete_grid(options.grid, communicator().size()));
+  }
+  Index bytes = site.available_bytes();
+  if (options.max_memory > 0) {
+    const Index kept = integrals->host().bytes() * (site.is_gpu() ? 2 : 1) + (excitations_ ? excitations_->bytes : 0);
+    bytes = std::min(bytes, options.max_memory - held - kept);
+  }
+  return {DeviceScope(site.ordinal()), *team, *integrals, integrals_->symmetry(options),
+          integrals_->unit(),          bytes, options,    clock};
+}
 
-Site& Session::site_for(const Options& options, Index determinants) {
-  const bool on_gpu =
-      options.backend == Backend::gpu || (options.backend == Backend::automatic && ranks_.gpu_pays(determinants));
-  const int ordinal = on_gpu ? options.device.value_or(ranks_.own_gpu()) : cpu_ordinal;
-  return sites_.try_emplace(ordinal, ranks_, ordinal).first->second;
+SortedExcitations& Session::excitations(Workplace& place, double least) {
+  const PointGroup& group = place.symmetry.group;
+  if (!excitations_ || excitations_->least > least || excitations_->group != group ||
+      excitations_->integrals_version != integrals_->version()) {
+    const Phase phase("sort integrals");
+    if (excitations_) place.bytes += std::exchange(excitations_, nullptr)->bytes;
+    const Index copies = place.options.backend != Backend::cpu && gpu_is_started() ? 2 : 1;
+    const double most = communicator().reduced(
+        static_cast<double>(copies * SortedExcitations::bytes(integrals_->host(), group, least)), Reduction::max);
+    place.bytes = place.bytes_beside(most, "sorting the integrals");
+    communicator().run_together([&] {
+      excitations_ = std::make_unique<KeptExcitations>(KeptExcitations{
+          {integrals_->host(), group, least}, group, least, integrals_->version(), static_cast<Index>(most)});
+    });
+  }
+  return excitations_->tables;
 }
 
 void Session::unload() {
@@ -83,8 +145,11 @@ void Session::unload() {
   team.share(nullptr);
 }
 
-Plan Session::load(Site& site, const Basis& basis, const Options& options) {
+Plan Session::load(Site& site, const Basis& basis, const Options& given) {
   const Phase phase("set-up");
+  Options options = given;
+  if (options.max_memory > 0 && excitations_)
+    options.max_memory = std::max<Index>(options.max_memory - excitations_->bytes, 1);
   const SubspaceRequest request = subspace_request(*integrals_, basis, options, site.is_gpu(), communicator().size());
   if (loaded_ && !(loaded_->ordinal == site.ordinal() && loaded_->request == request &&
                    loaded_->max_memory == options.max_memory && loaded_->shared_memory == options.shared_memory &&
@@ -134,16 +199,62 @@ Plan Session::load(Site& site, const Basis& basis, const Options& options) {
   return plan;
 }
 
+void Session::measure_all(std::span<const Eigenpair> pairs, const Options& options, bool density_matrices,
+                          Result& result) {
+  const Stopwatch clock;
+  notify(options.callbacks.on_phase, "observables");
+  for (const Phase phase("observables"); const Eigenpair& pair : pairs) {
+    const State& state =
+        result.states.emplace_back(measure(*loaded_->model, pair, options.spin_square.has_value(), density_matrices));
+    if (Merit(state.energy, state.spin_square, options.spin_square).miss > 0) result.spin_target_met = false;
+  }
+  std::ranges::stable_sort(result.states, {}, &State::energy);
+  result.observables_seconds = clock.seconds();
+}
+
+Result Session::evaluate(std::span<const std::shared_ptr<const Wavefunction>> states, const Options& given) {
+  const Stopwatch clock;
+  if (states.empty() ||
+      !std::ranges::all_of(states, [&](const auto& state) { return state && state->basis() == states[0]->basis(); })) {
+    throw InputError("there must be at least one state to evaluate, and all must have the same basis");
+  }
+  Options options = given;
+  options.roots = static_cast<int>(states.size());
+  options.spin_square.reset();
+  options.precision = Precision::fp64;
+  const Basis& basis = states[0]->basis();
+  validate(integrals_->host(), basis, options);
+  Site& site = site_for(options, solve_work(basis, options));
+  const DeviceScope scope(site.ordinal());
+  Result result;
+  result.plan = load(site, basis, options);
+  result.setup_seconds = clock.seconds();
+  std::vector<Eigenpair> pairs;
+  for (const auto& state : states) {
+    std::optional<Eigenpair> pair = loaded_->model->evaluate(state);
+    if (!pair && !options.symmetry) throw InputError("a state to evaluate is zero");
+    if (!pair) {
+      options.symmetry = false;
+      pairs.clear();
+      return evaluate(states, options);
+    }
+    if (pair->residual > result.plan.tolerance) result.stop = Stop::product_limit;
+    pairs.push_back(std::move(*pair));
+  }
+  result.products = std::ssize(pairs);
+  result.solve_seconds = clock.seconds() - result.setup_seconds;
+  measure_all(pairs, options, options.density_matrices, result);
+  return result;
+}
+
 Result Session::solve(const Basis& basis, const Options& options, const Purpose& purpose) {
   const Stopwatch clock;
   validate(integrals_->host(), basis, options);
-  Site& site = site_for(options, basis.size());
+  Site& site = site_for(options, solve_work(basis, options));
   const DeviceScope scope(site.ordinal());
   Device& device = site.device();
   if (loaded_ && loaded_->basis != basis) unload();
   device.memory()->reset_peak();
-  std::optional<PhaseTimer> timer;
-  if (options.timings) timer.emplace([&device] { device.synchronize(); });
 
   Result result;
   result.plan = load(site, basis, options);
@@ -158,21 +269,13 @@ Result Session::solve(const Basis& basis, const Options& options, const Purpose&
   result.products = supervisor.earlier_products;
   result.solve_seconds = clock.seconds() - result.setup_seconds;
 
-  notify(options.callbacks.on_phase, "observables");
-  for (const Phase phase("observables"); const Eigenpair& pair : outcome.pairs) {
-    const State& state = result.states.emplace_back(
-        measure(model, pair, options.spin_square.has_value(), options.density_matrices && purpose.is_last));
-    if (Merit(state.energy, state.spin_square, options.spin_square).miss > 0) result.spin_target_met = false;
-  }
-  std::ranges::stable_sort(result.states, {}, &State::energy);
-  result.observables_seconds = clock.seconds() - result.setup_seconds - result.solve_seconds;
+  measure_all(outcome.pairs, options, options.density_matrices && purpose.is_last, result);
 
   result.counters = supervisor.counters;
   result.counters.peak_bytes = device.memory()->peak_bytes();
   if (const SharedMemory* shared = model.team().shared_memory()) {
     result.counters.peak_bytes += shared->used_bytes() / (Index{result.plan.grid.alpha} * result.plan.grid.beta);
   }
-  if (timer) result.timings = gather_timings(timer->rows(), communicator());
   return result;
 }
 
@@ -180,7 +283,7 @@ std::shared_ptr<const Wavefunction> Session::apply(const std::shared_ptr<const W
                                                    const Options& options) {
   if (!x) throw InputError("the vector is null");
   validate(integrals_->host(), x->basis(), options);
-  Site& site = site_for(options, x->basis().size());
+  Site& site = site_for(options, solve_work(x->basis(), options));
   const DeviceScope scope(site.ordinal());
   load(site, x->basis(), options);
   return loaded_->model->apply(x);
@@ -189,7 +292,7 @@ std::shared_ptr<const Wavefunction> Session::apply(const std::shared_ptr<const W
 // A few products make a vector as dense as those of a solve: kernels skip rows of zeros.
 double Session::seconds_per_product(const Basis& basis, const Options& options) {
   validate(integrals_->host(), basis, options);
-  Site& site = site_for(options, basis.size());
+  Site& site = site_for(options, solve_work(basis, options));
   const DeviceScope scope(site.ordinal());
   Device& device = site.device();
   const Plan plan = load(site, basis, options);

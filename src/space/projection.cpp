@@ -22,11 +22,6 @@ struct MatchStrings {
   }
 };
 
-const ResidentWavefunction* as_state_on(const Team& team, const Wavefunction& wavefunction) {
-  const auto* resident = dynamic_cast<const ResidentWavefunction*>(&wavefunction);
-  return resident != nullptr && resident->is_state() && resident->is_on(team) ? resident : nullptr;
-}
-
 }  // namespace
 
 Projection::Projection(const Team& team, const Basis& basis, const PointGroup& group,
@@ -90,19 +85,7 @@ double Projection::add_to(const Layout& layout, double* vector) const {
                           indices_[1].data(), matched.data()});
     layout.add(device, matched.data(), amplitudes, count, vector);
   };
-  if (resident_ == nullptr) {
-    wavefunction_->for_each_slab([&](Index first, std::span<const double> amplitudes) {
-      add(first, mirror(device, amplitudes).data(), std::ssize(amplitudes));
-    });
-  } else {
-    const Buffer<double> amplitudes(device, slab);
-    for (Index first = 0; first < own.size(); first += slab) {
-      const Index count = std::min(slab, own.size() - first);
-      resident_->read_share(device, resident_->parts().front(), first, count, amplitudes.data());
-      team_.sum(amplitudes.data(), count);
-      add(first, amplitudes.data(), count);
-    }
-  }
+  for_each_slab_on(team_, *wavefunction_, add);
   return square_ == 0 ? 0 : team_.dot(vector, vector, layout.size()) / square_;
 }
 

@@ -63,4 +63,28 @@ void ResidentWavefunction::read(Index first, std::span<double> amplitudes) const
   communicator_->allreduce(amplitudes, Reduction::sum);
 }
 
+const ResidentWavefunction* as_state_on(const Team& team, const Wavefunction& wavefunction) {
+  const auto* resident = dynamic_cast<const ResidentWavefunction*>(&wavefunction);
+  return resident != nullptr && resident->is_state() && resident->is_on(team) ? resident : nullptr;
+}
+
+void for_each_slab_on(const Team& team, const Wavefunction& wavefunction,
+                      const std::function<void(Index, const double*, Index)>& visit) {
+  Device& device = team.device();
+  const ResidentWavefunction* resident = as_state_on(team, wavefunction);
+  if (resident == nullptr) {
+    return wavefunction.for_each_slab([&](Index first, std::span<const double> amplitudes) {
+      visit(first, mirror(device, amplitudes).data(), std::ssize(amplitudes));
+    });
+  }
+  const Index size = wavefunction.basis().size();
+  const Buffer<double> slab(device, std::min(size, Wavefunction::slab_size));
+  for (Index first = 0; first < size; first += slab.size()) {
+    const Index count = std::min(slab.size(), size - first);
+    resident->read_share(device, resident->parts().front(), first, count, slab.data());
+    team.sum(slab.data(), count);
+    visit(first, slab.data(), count);
+  }
+}
+
 }  // namespace sbd

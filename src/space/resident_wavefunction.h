@@ -46,4 +46,12 @@ class ResidentWavefunction final : public Wavefunction {
   bool is_state_;
 };
 
+/// The wavefunction, if it is a state in the memory of that team's devices. Collective.
+const ResidentWavefunction* as_state_on(const Team& team, const Wavefunction& wavefunction);
+
+/// Calls visit(first, amplitudes, count) for consecutive slabs in the memory of the team's device, on every rank. Those
+/// that are on such devices do not pass through the host. Collective.
+void for_each_slab_on(const Team& team, const Wavefunction& wavefunction,
+                      const std::function<void(Index, const double*, Index)>& visit);
+
 }  // namespace sbd

@@ -12,6 +12,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB parser_sources CONFIGURE_DEPENDS ${root}/src/io/fcidump/*.cpp ${root}/src/io/text/*.cpp)
+list(FILTER parser_sources EXCLUDE REGEX orbital_files)  # A writer.
 add_library(readers STATIC
   ${parser_sources}
   ${root}/src/models/electronic/integrals/integrals.cpp

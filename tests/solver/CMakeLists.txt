@@ -4,11 +4,13 @@ add_executable(sbd_solver_tests
   engines_test.cpp
   graphs_test.cpp
   growth_test.cpp
+  growth_variants_test.cpp
   harness.cpp
   heat_bath_test.cpp
   lowest_state_test.cpp
   main.cpp
   observables_test.cpp
+  pt2_test.cpp
   ranks_test.cpp
   resources_test.cpp
   restart_test.cpp

@@ -19,7 +19,7 @@ TEST_P(EveryPath, RanksGrowOneDeterminantToFullCi) {
   const Integrals integrals = random_integrals({.orbitals = 6, .character = Character::correlated});
   Vector energies;
   const auto record = [&](int /*round*/, const Result& round) { energies.push_back(round.energy()); };
-  const Result result =
+  const Grown result =
       grow(integrals, lowest_determinant(full), {.rule = {1e-12}, .on_round = record}, options, world());
   ASSERT_EQ(result.states.at(0).amplitudes->basis().size(), full.size());
   const Matrix matrix = hamiltonian(integrals, full);
@@ -36,15 +36,15 @@ TEST_P(EveryBackend, GrowsWideDeterminantsLikeNarrowOnes) {
   const std::array places = {64, 0, 32, 63, 31};
   const Integrals integrals = random_integrals({.orbitals = 5});
   const StringList strings = StringList::all(5, 2);
-  const Result result = grow(relabel(integrals, places, 65), lowest_determinant(Basis(relabel(strings, places, 65))),
-                             {.rule = {1e-12}}, options, world());
+  const Grown result = grow(relabel(integrals, places, 65), lowest_determinant(Basis(relabel(strings, places, 65))),
+                            {.rule = {1e-12}}, options, world());
   EXPECT_NEAR(result.energy(), hamiltonian(integrals, Basis(strings)).lowest_eigenvalue(), 1e-10);
 }
 
 TEST_P(EveryBackend, GrowthStopsAtItsLimits) {
   const Integrals integrals = random_integrals({.orbitals = 8, .character = Character::correlated});
   const Basis start = lowest_determinant(full_basis(8, 3, 3));
-  const Result capped = grow(integrals, start, {.rule = {1e-9}, .max_determinants = 500}, options, world());
+  const Grown capped = grow(integrals, start, {.rule = {1e-9}, .max_determinants = 500}, options, world());
   const Basis& list = capped.states.at(0).amplitudes->basis();
   EXPECT_EQ(list.size(), 500);
   KnownProblem(integrals, list).expect_solved_by(capped, options.tolerance);
@@ -66,7 +66,7 @@ TEST_P(EveryBackend, RanksGrowTheLowestStatesOfAnyIrrepAndSpin) {
     options.symmetry = seed != 2;
     for (const int roots : {1, 3}) {
       options.roots = roots;
-      const Result result = grow(integrals, lowest_determinant(full), {.rule = {1e-10}}, options, world());
+      const Grown result = grow(integrals, lowest_determinant(full), {.rule = {1e-10}}, options, world());
       for (int root = 0; root < roots; ++root) {
         EXPECT_NEAR(result.states.at(root).energy, exact.values[root], 1e-9) << "seed " << seed << ", root " << root;
       }
@@ -98,7 +98,7 @@ TEST_P(EveryBackend, GrowsTheSingletOfALatticeInItsSites) {
   if (world()->size() > 1) GTEST_SKIP() << "other tests grow across ranks";
   const Integrals integrals = hubbard_ring(8, 20);
   const Basis full = full_basis(8, 4, 4);
-  const Result result = grow(integrals, lowest_determinant(full), {.rule = {1e-7}}, options, world());
+  const Grown result = grow(integrals, lowest_determinant(full), {.rule = {1e-7}}, options, world());
   EXPECT_NEAR(result.energy(), hamiltonian(integrals, full).lowest_eigenvalue(), 1e-8);
 }
 
@@ -112,7 +112,7 @@ TEST_P(EveryBackend, AFullListIsAsGoodAsTheLargestAmplitudes) {
   std::ranges::sort(order, std::greater{}, [&](Index i) { return std::abs(amplitudes[i]); });
   for (const Index size : {100, 600}) {
     const double largest = hamiltonian(integrals, subset(full, std::span(order).first(size))).lowest_eigenvalue();
-    const Result result = grow(integrals, lowest_determinant(full), {.max_determinants = size}, options, world());
+    const Grown result = grow(integrals, lowest_determinant(full), {.max_determinants = size}, options, world());
     EXPECT_EQ(result.states[0].amplitudes->basis().size(), size);
     EXPECT_LT(result.energy() - exact.energy(), 1.1 * (largest - exact.energy())) << size;
   }
@@ -122,7 +122,7 @@ TEST_P(EveryBackend, RanksEndAListThatOutgrowsTheMemoryWithItsLastStates) {
   const Integrals integrals = random_integrals({.orbitals = 12});
   const Basis start = lowest_determinant(full_basis(12, 4, 4));
   options.max_memory = 1'500'000;
-  const Result result = grow(integrals, start, {.rule = {1e-9}}, options, world());
+  const Grown result = grow(integrals, start, {.rule = {1e-9}}, options, world());
   EXPECT_EQ(result.stop, Stop::memory_limit);
   EXPECT_LE(result.plan.total_bytes(), options.max_memory);
   EXPECT_LE(result.states.at(0).residual, options.tolerance);

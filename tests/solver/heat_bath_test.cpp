@@ -8,16 +8,6 @@
 namespace sbd::test {
 namespace {
 
-/// The positions in `full` of the determinants of `list`.
-std::vector<Index> positions_in(const Basis& full, const Basis& list) {
-  std::vector<Index> positions;
-  for (Index i = 0; i < list.size(); ++i) {
-    positions.push_back(full.alpha().find(list.alpha()[list[i].alpha]).value() * full.beta().size() +
-                        full.beta().find(list.beta()[list[i].beta]).value());
-  }
-  return positions;
-}
-
 /// Per determinant D of the full space, the largest |H_DJ c_J| over the parents J; infinity for a parent.
 Vector importances(const Matrix& matrix, const Basis& full, std::span<const State> states, double truncation) {
   Vector largest(full.size());
@@ -54,13 +44,14 @@ TEST_P(EveryBackend, RanksExpandAListAsBruteForceDoes) {
     for (const double truncation : {0.0, 1e-3}) {
       const Vector expected = importances(matrix, full, result.states, truncation);
       for (const double cutoff : {10.0, 3e-2, 3e-3, 3e-4, 1e-12}) {
-        const Basis expanded = HeatBath(integrals, {cutoff, truncation}, world()).expand(result.states[0]).value();
+        const Basis expanded =
+            HeatBath(integrals, {cutoff, truncation}, world(), options).expand(result.states[0]).value();
         EXPECT_EQ(positions_in(full, expanded), positions_above(expected, cutoff)) << cutoff << ", " << truncation;
         sizes.insert(expanded.size());
       }
     }
     EXPECT_GE(sizes.size(), 6);
-    EXPECT_FALSE(HeatBath(integrals, {.truncation = 1.5}, world()).expand(result.states[0]).has_value());
+    EXPECT_FALSE(HeatBath(integrals, {.truncation = 1.5}, world(), options).expand(result.states[0]).has_value());
   }
 }
 
@@ -76,7 +67,7 @@ TEST_P(EveryBackend, RanksFillAListWithTheMostImportantChildrenOfAllRoots) {
   for (const Index room : {1, 40, 300}) {
     const Index size = list.size() + room;
     const std::vector<Index> taken =
-        positions_in(full, HeatBath(integrals, {1e-9}, world()).enlarge(result.states, size));
+        positions_in(full, HeatBath(integrals, {1e-9}, world(), options).enlarge(result.states, size));
     ASSERT_EQ(std::ssize(taken), size);
     for (const Index i : taken) EXPECT_GE(expected[i], descending[size - 1] - 1e-12);
     EXPECT_TRUE(std::ranges::includes(taken, positions_above(expected, descending[size - 1] + 1e-12)));

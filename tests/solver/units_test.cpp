@@ -65,7 +65,7 @@ TEST_P(EveryBackend, TheUnitChangesNoSpinTarget) {
 TEST_P(EveryBackend, TheDefaultCutoffShrinksWithTheUnit) {
   const Integrals integrals = random_integrals({.orbitals = 7});
   const Basis full = full_basis(7, 3, 3);
-  const Result result = grow(scaled(integrals, 1e-6), subset(full, std::array{Index{0}}), {}, options, world());
+  const Grown result = grow(scaled(integrals, 1e-6), subset(full, std::array{Index{0}}), {}, options, world());
   EXPECT_NEAR(result.energy() / 1e-6, hamiltonian(integrals, full).lowest_eigenvalue(), 1e-5);
 }
 

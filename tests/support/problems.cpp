@@ -211,4 +211,13 @@ StringList relabel(const StringList& strings, std::span<const int> places, int o
   return {orbitals, std::move(moved)};
 }
 
+std::vector<Index> positions_in(const Basis& full, const Basis& list) {
+  std::vector<Index> positions;
+  for (Index i = 0; i < list.size(); ++i) {
+    positions.push_back(full.alpha().find(list.alpha()[list[i].alpha]).value() * full.beta().size() +
+                        full.beta().find(list.beta()[list[i].beta]).value());
+  }
+  return positions;
+}
+
 }  // namespace sbd::test

@@ -57,6 +57,9 @@ Basis full_basis(int orbitals, int alpha_electrons, int beta_electrons);
 /// A determinant list that has each determinant of `basis` with probability `fraction`.
 Basis random_determinants(const Basis& basis, double fraction, int seed);
 
+/// The positions in the product `full` of the determinants of `list`.
+std::vector<Index> positions_in(const Basis& full, const Basis& list);
+
 /// Moves orbital p to places[p] among `orbitals`. The other orbitals stay empty, and their integrals zero.
 Integrals relabel(const Integrals& integrals, std::span<const int> places, int orbitals);
 StringList relabel(const StringList& strings, std::span<const int> places, int orbitals);

@@ -8,6 +8,7 @@
 
 #include "sbd/basis/wavefunction.h"
 #include "sbd/chemistry/density_matrices.h"
+#include "sbd/chemistry/pt2.h"
 
 namespace sbd {
 
@@ -22,6 +23,7 @@ struct State {
   std::array<std::vector<double>, 2> string_peaks;    ///< Likewise, the largest |c|^2.
   std::optional<DensityMatrices> density_matrices;
   std::shared_ptr<const Wavefunction> amplitudes;  ///< Normalized. They stay on the device until they are read.
+  std::optional<Pt2> pt2;                          ///< If it was asked for, and not stopped.
 };
 
 }  // namespace sbd

@@ -40,12 +40,17 @@ SBD_HOST_DEVICE inline int lowest_bit(Unsigned word) {
 #endif
 }
 
-/// A number in [0, 1) that looks random, and depends only on `counter` (the finalizer of SplitMix64).
-SBD_HOST_DEVICE constexpr double scrambled(std::uint64_t counter) {
+/// Bits that look random, and depend only on `counter` (the finalizer of SplitMix64).
+SBD_HOST_DEVICE constexpr std::uint64_t scrambled_bits(std::uint64_t counter) {
   std::uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-  return static_cast<double>((bits ^ (bits >> 31U)) >> 11U) * 0x1p-53;
+  return bits ^ (bits >> 31U);
+}
+
+/// The same as a number in [0, 1).
+SBD_HOST_DEVICE constexpr double scrambled(std::uint64_t counter) {
+  return static_cast<double>(scrambled_bits(counter) >> 11U) * 0x1p-53;
 }
 
 }  // namespace sbd

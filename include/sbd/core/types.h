@@ -23,6 +23,13 @@ inline constexpr int max_roots = 64;
 SBD_HOST_DEVICE constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 SBD_HOST_DEVICE constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
+/// The number of strings of k electrons in n orbitals.
+constexpr double binomial(int n, int k) {
+  double count = k > n ? 0 : 1;
+  for (int i = 1; i <= k && i <= n; ++i) count = count * (n - k + i) / i;
+  return count;
+}
+
 /// Position of the unordered orbital pair {p, q} in a packed lower triangle.
 SBD_HOST_DEVICE constexpr int pair_index(int p, int q) { return p > q ? p * (p + 1) / 2 + q : q * (q + 1) / 2 + p; }
 SBD_HOST_DEVICE constexpr int pair_count(int orbitals) { return orbitals * (orbitals + 1) / 2; }

@@ -7,11 +7,11 @@
 
 #include "sbd/chemistry/integrals.h"
 #include "sbd/parallel/communicator.h"
-#include "sbd/solver/result.h"
+#include "sbd/solver/options.h"
 
 namespace sbd {
 
-class SortedExcitations;
+class Session;
 
 /// The parents are the determinants J with |c_J|^2 > truncation. Their children are the single and double excitations
 /// D with |H_DJ c_J| > cutoff.
@@ -24,12 +24,13 @@ struct HeatBathRule {
   [[nodiscard]] double cutoff_for(const Integrals& integrals) const;
 };
 
-/// The ranks that solved the states call each method together. They share the parents out, and all get the same list.
+/// The ranks that solved the states call each method together. They share the children out, and all get the same list.
 class HeatBath {
  public:
-  /// The integrals must outlive this. Throws InputError for a negative cutoff or truncation.
+  /// The integrals must outlive this. Throws InputError for a negative cutoff or truncation. Of the options, it reads
+  /// those of the back end, the ranks, symmetry and memory.
   HeatBath(const Integrals& integrals, const HeatBathRule& rule,
-           std::shared_ptr<const Communicator> communicator = serial_communicator());
+           std::shared_ptr<const Communicator> communicator = serial_communicator(), const Options& options = {});
 
   /// The parents and their children, or nothing if there is no parent.
   [[nodiscard]] std::optional<Basis> expand(const State& state);
@@ -41,11 +42,10 @@ class HeatBath {
  private:
   [[nodiscard]] std::optional<Basis> select(std::span<const State> states, bool keep_all, Index most_children);
 
-  const Integrals& integrals_;
   double cutoff_;
   double truncation_;
-  std::shared_ptr<const Communicator> communicator_;
-  std::shared_ptr<SortedExcitations> excitations_;  // Made on first use.
+  Options options_;
+  std::shared_ptr<Session> session_;
 };
 
 }  // namespace sbd

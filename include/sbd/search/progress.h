@@ -25,7 +25,7 @@ struct Iteration {
   std::optional<Probe> probe{};  ///< Set if the step served only this, and left `energies` as they were.
 };
 
-/// `memory_limit` ends a growing list, whose last states have converged.
+/// `memory_limit` ends a growing list or PT2, after states that have converged.
 enum class Stop : std::uint8_t { converged, stalled, product_limit, time_limit, requested, memory_limit };
 
 }  // namespace sbd

@@ -41,6 +41,9 @@ void for_each_option(AnyOptions& options, Visitor visit) {
   row(options.tolerance, {"tolerance", states, "Largest residual norm of a converged state", 0, finite});
   row(options.roots, {"roots", states, "Number of lowest states", 1, max_roots});
   row(options.spin_square, {"spin_square", states, "Seek states with this S(S+1)", 0, max_orbitals * max_orbitals});
+  row(options.pt2, {"pt2", states, "Add the second-order energy and the variance", 0, 1, Spelling::presence});
+  row(options.pt2_error,
+      {"pt2_error", states, "The standard error that sampling may leave in PT2; 0 is exact", 0, finite});
   row(options.sector, {"sector", start, "Search all symmetry sectors, or keep to that of the start"});
 
   row(options.backend, {"backend", method, "Where to solve"});
@@ -49,7 +52,7 @@ void for_each_option(AnyOptions& options, Visitor visit) {
   row(options.symmetry, {"symmetry", method, "Use point-group and spin-flip symmetry"});
   row(options.dense_shortcut, {"dense_shortcut", method, "Give small sectors a more thorough search"});
   row(options.search_space, {"search_space", method, "Most Davidson vectors; 0 leaves it to the plan", 0, 1000});
-  row(options.seed, {"seed", method, "Of the random part of start vectors", -infinite});
+  row(options.seed, {"seed", method, "Of the random part of start vectors, and of samples", -infinite});
   row(options.timings, {"timings", method, "Time each phase, which slows a GPU down", 0, 1, Spelling::presence});
 
   row(options.max_products, {"max_products", limits, "A budget of products with H; 0 is none"});

@@ -34,7 +34,8 @@ struct Callbacks {
   /// Asked once per iteration. If it is true on any rank, all stop and return what they have, as Stop::requested.
   std::function<bool()> should_stop;
 
-  /// Gets the best states so far every `checkpoint_seconds`. Only energies, residuals and amplitudes are set.
+  /// Gets the best states so far every `checkpoint_seconds`, and before PT2. Energies, residuals and amplitudes are
+  /// set.
   std::function<void(const std::vector<State>&)> on_checkpoint;
 };
 
@@ -68,6 +69,9 @@ struct Options {
   bool shared_memory = true;
   std::int64_t seed = 0;
   std::optional<int> device{};
+
+  bool pt2 = false;
+  double pt2_error = 1e-5;  ///< It tightens for a small H, as the tolerance does.
 };
 
 }  // namespace sbd

@@ -28,6 +28,7 @@ struct Result {
   double setup_seconds = 0;
   double solve_seconds = 0;  ///< The search for the lowest states, and Davidson's iterations.
   double observables_seconds = 0;
+  double pt2_seconds = 0;
   std::vector<Timing> timings;
 
   [[nodiscard]] bool converged() const { return stop == Stop::converged; }

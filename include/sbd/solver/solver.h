@@ -40,6 +40,10 @@ class Solver {
   /// concurrently, so callbacks may come from several threads at once.
   std::vector<Result> solve_batch(std::span<const Basis> bases, const Options& options = {});
 
+  /// The energies, residuals, observables and PT2 of given states of one basis, such as saved ones, by one product
+  /// each. It normalizes them. If a residual is above the tolerance, the result's Stop is `product_limit`.
+  Result evaluate(std::span<const std::shared_ptr<const Wavefunction>> states, const Options& options = {});
+
   /// H x within the basis of x, with the constant term, in FP64. The result stays on the device until it is read.
   std::shared_ptr<const Wavefunction> apply(const std::shared_ptr<const Wavefunction>& x, const Options& options = {});
 

@@ -3,219 +3,146 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
-#include "methods/selection/lists.h"
-#include "methods/selection/scout.h"
+#include "device/tuning.h"
+#include "methods/orbitals/natural_orbitals.h"
+#include "methods/selection/grower.h"
 #include "sbd/basis/subset.h"
 #include "sbd/methods/carryover.h"
-#include "search/target_search.h"
+#include "solver/callback_supervisor.h"
 #include "solver/validation.h"
 
 namespace sbd {
 namespace {
 
-using Starts = std::vector<std::shared_ptr<const Wavefunction>>;
-
-const Basis& list_of(const Result& result) { return result.states.front().amplitudes->basis(); }
-
-Starts starts_from(const Result& result) {
-  Starts starts;
-  for (const State& state : result.states) starts.push_back(state.amplitudes);
-  return starts;
-}
-
-double energy_sum(const Result& result) {
-  return std::transform_reduce(result.states.begin(), result.states.end(), 0.0, std::plus{},
-                               std::mem_fn(&State::energy));
-}
-
-/// The `size` determinants that the states would miss most. Dropping D costs a state about c_D^2 (H_DD - E).
-Basis most_needed(const Integrals& integrals, const Result& result, Index size, double unit) {
-  const Basis& list = list_of(result);
-  std::vector<double> diagonal(list.size());
-#pragma omp parallel for
-  for (Index i = 0; i < list.size(); ++i) {
-    const Key key = key_of(list, i);
-    const auto [alpha, beta] = strings_of(key.data(), list.orbitals());
-    diagonal[i] = integrals.constant() + view_of(integrals).diagonal(alpha, beta);
+void check_growth(const Basis& basis, const Growth& growth, const Options& options) {
+  if (growth.product && (growth.spin_complete || growth.max_determinants != Growth().max_determinants)) {
+    throw InputError("spin_complete and max_determinants are for a list; a product is limited by max_strings");
   }
-  std::vector<double> costs(list.size());
-  for (const State& state : result.states) {
-    state.amplitudes->for_each_slab([&](Index first, std::span<const double> slab) {
-      for (Index k = 0; k < std::ssize(slab); ++k) {
-        costs[first + k] += slab[k] * slab[k] * std::hypot(diagonal[first + k] - state.energy, 0.1 * unit);
-      }
-    });
+  if (growth.product && (growth.max_strings < 1 || std::pow(growth.max_strings, 2) < options.roots)) {
+    throw InputError(fmt::format("a product of at most {} strings per spin cannot hold {} roots", growth.max_strings,
+                                 options.roots));
   }
-  return subset(list, heaviest_determinants(*make_wavefunction(list, std::move(costs)), size));
-}
-
-class Grower {
- public:
-  Grower(const Integrals& integrals, const Growth& growth, const Options& options,
-         const std::shared_ptr<const Communicator>& communicator)
-      : selector_(integrals, growth, options, communicator),
-        growth_(growth),
-        options_(options),
-        trial_size_(std::min(growth.max_determinants, std::numeric_limits<Index>::max() / 2) * 2) {}
-
-  Result run(const Basis& basis) {
-    Options first = options_;
-    const Index most_roots = options_.sector == SectorChoice::start ? std::ssize(options_.start) : basis.size();
-    first.roots = static_cast<int>(std::min<Index>({options_.roots, std::max<Index>(most_roots, 1), basis.size()}));
-    first.callbacks.on_note = nullptr;
-    offer(selector_.solve(united({&basis, 1}), first, {.is_last = false}, 0));
-
-    within_memory([&] {
-      if (!selector_.stop()) grow_from_scouted_states();
-    });
-    within_memory([&] {
-      while (search_last_list() && !selector_.stop()) within_memory([&] { settle(selector_.last_cutoff()); });
-    });
-    selector_.charge(best_);
-    best_.stop = selector_.stop().value_or(best_.stop);
-    return std::move(best_);
-  }
-
- private:
-  /// Until there are states for all roots, there is no result to end with.
-  template <class Work>
-  void within_memory(Work work) {
-    try {
-      work();
-    } catch (const MemoryError&) {
-      if (std::ssize(best_.states) < options_.roots) throw;
-      selector_.stop_for(Stop::memory_limit);
-    }
-  }
-
-  void grow_from_scouted_states() {
-    constexpr Index enough_to_judge = 50'000;
-    if (options_.callbacks.on_phase) options_.callbacks.on_phase("scouting");
-    const Scouted scouted = scout(selector_, list_of(best_), start_irrep(), std::max(trial_size_, enough_to_judge));
-    std::vector<Basis> lists{list_of(best_)};
-    for (const auto& state : scouted.states) lists.push_back(state->basis());
-    Starts starts = starts_from(best_);
-    starts.insert(starts.begin(), scouted.states.begin(), scouted.states.end());
-    solve_round(united(lists), starts, scouted.cutoff);
-    settle(scouted.cutoff);
-  }
-
-  [[nodiscard]] std::optional<int> start_irrep() const {
-    if (options_.sector != SectorChoice::start || !options_.symmetry) return std::nullopt;
-    const Key key = key_of(list_of(best_), heaviest_determinants(*best_.states.front().amplitudes, 1).front());
-    const auto [alpha, beta] = strings_of(key.data(), list_of(best_).orbitals());
-    return selector_.symmetry().group.irrep_of(alpha) ^ selector_.symmetry().group.irrep_of(beta);
-  }
-
-  /// Adds children under a falling cutoff, until hardly any is left or, at the limit of the size, they no longer pay.
-  void settle(double cutoff) {
-    while (!selector_.stop()) {
-      save_if_due();
-      if (options_.callbacks.on_phase) options_.callbacks.on_phase("expansion");
-      const Index size = list_of(best_).size();
-      const bool is_full = size == growth_.max_determinants;
-      cutoff = is_full ? selector_.last_cutoff() : selector_.tighter(cutoff);
-      const Index longest = selector_.longest_expansion(size, held_bytes(best_));
-      const Basis list = selector_.enlarge(best_.states, cutoff, std::min(trial_size_, longest));
-      const bool pays = list.size() > size && solve_round(list, starts_from(best_), cutoff);
-      const bool has_settled = !pays || list.size() <= size + size / 1000;
-      if (list.size() == longest && longest <= growth_.max_determinants) selector_.stop_for(Stop::memory_limit);
-      if (has_settled && cutoff == selector_.last_cutoff()) return;
-    }
-  }
-
-  /// Solves in a list that holds the best one. One that is too long is a trial, which shows what to keep of it.
-  /// False if the round has gained little of what the trial had to offer.
-  bool solve_round(const Basis& list, const Starts& starts, double cutoff) {
-    const bool is_trial = list.size() > growth_.max_determinants;
-    Options options = options_;
-    options.start = starts;
-    options.roots = static_cast<int>(std::min<Index>(options_.roots, list.size()));
-    options.callbacks.on_note = nullptr;
-    if (cutoff > selector_.last_cutoff()) options.tolerance = selector_.tolerance_at(cutoff);
-    if (is_trial) options.callbacks.on_checkpoint = nullptr;
-    const Purpose purpose{.is_last = false, .trusts_hints = true};
-    Result result = selector_.solve(list, options, purpose, held_bytes(best_));
-    if (!is_trial) return offer(std::move(result));
-
-    const double before = energy_sum(best_);
-    const double on_offer = before - energy_sum(result);
-    const bool is_comparable = best_.states.size() == result.states.size();
-    options.start = starts_from(result);
-    const Basis kept = most_needed(selector_.integrals(), result, growth_.max_determinants, selector_.unit());
-    const Index held = held_bytes(best_) + held_bytes(result);
-    if (!offer(selector_.solve(kept, options, purpose, held))) return false;
-    return !is_comparable || before - energy_sum(best_) > 0.02 * on_offer + rounding();
-  }
-
-  [[nodiscard]] double rounding() const { return 1e-10 * selector_.unit(); }
-
-  [[nodiscard]] std::vector<Merit> merits(const Result& result) const {
-    std::vector<Merit> all;
-    for (const State& state : result.states) all.emplace_back(state.energy, state.spin_square, options_.spin_square);
-    return all;
-  }
-
-  /// Takes a round's result unless it is a step back.
-  bool offer(Result result) {
-    // A longer list is the better one even if its states are higher, which a spin penalty may make them.
-    const bool is_longer = best_.states.empty() || list_of(result).size() > list_of(best_).size();
-    if (!(is_longer && !selector_.stop() && list_of(result).size() < growth_.max_determinants) &&
-        !is_no_worse(merits(result), merits(best_), rounding())) {
-      return false;
-    }
-    best_ = std::move(result);
-    if (growth_.on_round) growth_.on_round(rounds_++, best_);
-    return true;
-  }
-
-  /// Each solve has a clock of its own, and may be too short for a checkpoint.
-  void save_if_due() {
-    if (!options_.callbacks.on_checkpoint) return;
-    if (selector_.communicator().reduced(since_checkpoint_.seconds(), Reduction::max) < options_.checkpoint_seconds)
-      return;
-    options_.callbacks.on_checkpoint(best_.states);
-    since_checkpoint_ = {};
-  }
-
-  /// Gives the best list the whole search, the tolerance and the density matrices. True if that finds a lower state
-  /// than the rounds have followed.
-  bool search_last_list() {
-    const bool is_late = selector_.stop() && selector_.stop() != Stop::memory_limit;
-    if (is_late && !options_.density_matrices) return false;
-    Options options = options_;
-    options.start = starts_from(best_);
-    if (is_late) options.roots = static_cast<int>(best_.states.size());
-    double uncertainty = rounding();
-    for (const State& state : best_.states) uncertainty += state.residual;
-    const double before = energy_sum(best_);
-    const Basis list = list_of(best_);
-    best_ = selector_.solve(list, options, {.trusts_hints = is_late}, selector_.stop() ? 0 : held_bytes(best_));
-    return energy_sum(best_) < before - uncertainty;
-  }
-
-  Selector selector_;
-  const Growth& growth_;
-  const Options& options_;
-  Index trial_size_;
-  Result best_;
-  int rounds_ = 0;
-  Stopwatch since_checkpoint_;
-};
-
-}  // namespace
-
-Result grow(const Integrals& integrals, const Basis& basis, const Growth& growth, const Options& options,
-            const std::shared_ptr<const Communicator>& communicator) {
   if (growth.max_determinants < std::max<Index>(basis.size(), options.roots)) {
     throw InputError(fmt::format("a list of at most {} determinants cannot hold the {} of the start and {} roots",
                                  growth.max_determinants, basis.size(), options.roots));
   }
+}
+
+/// Growth in each set of orbitals in turn, with the rounds and costs of all.
+class Stages {
+ public:
+  Stages(Session& session, Basis start, const Growth& growth, Options options)
+      : session_(session), start_(std::move(start)), growth_(growth), options_(std::move(options)) {}
+
+  Grown run() {
+    const Integrals& integrals = session_.integrals()->host();
+    const double cutoff = growth_.rule.cutoff_for(integrals);
+    expect_work(cutoff);
+    if (!growth_.natural_orbitals) return charged(run_stage(growth_, options_));
+
+    orbitals_ = {no_rotation(integrals.orbitals()), std::make_shared<Integrals>(integrals)};
+    notify(growth_.on_rotation, *orbitals_);
+    for (const int looser : {30, 10}) {
+      Grown rough = run_rough_stage(
+          std::min(cutoff * looser, std::max(cutoff, looser * 1e-4 * session_.integrals()->unit())), looser);
+      if (rough.stop == Stop::time_limit || rough.stop == Stop::requested) {
+        for (State& state : rough.states) {
+          if (!options_.density_matrices) state.density_matrices.reset();
+        }
+        return charged(std::move(rough));
+      }
+      rotate(rough);
+    }
+    return charged(run_stage(growth_, options_));
+  }
+
+ private:
+  /// A molecule's list has at least about unit / cutoff determinants.
+  void expect_work(double cutoff) {
+    const int orbitals = start_.orbitals();
+    const double all = binomial(orbitals, start_.alpha().electrons()) * binomial(orbitals, start_.beta().electrons());
+    const double size = std::min(
+        {session_.integrals()->unit() / cutoff, all / max_irreps, static_cast<double>(growth_.max_determinants)});
+    session_.expect(options_, options_.backend == Backend::gpu ? std::numeric_limits<double>::infinity()
+                                                               : size * tuning::determinants_per_grown);
+  }
+
+  Grown run_stage(const Growth& growth, const Options& options) {
+    Selector selector(session_, growth.rule, options, clock_);
+    Grown grown = grow_in_fixed_orbitals(selector, start_, growth, std::move(rounds_));
+    add_costs(selector.costs(), costs_);
+    rounds_ = grown.rounds;
+    return grown;
+  }
+
+  Grown run_rough_stage(double cutoff, int looser) {
+    Growth growth = growth_;
+    growth.rule.cutoff = cutoff;
+    growth.max_determinants =
+        std::min(growth.max_determinants, std::max({growth.max_determinants / looser, start_.size(), Index{20'000}}));
+    Options options = options_;
+    options.pt2 = false;
+    options.density_matrices = true;
+    options.tolerance = std::max(options.tolerance, cutoff / 10);
+    options.callbacks.on_checkpoint = nullptr;
+    static_cast<void>(session_.integrals()->symmetry(options_));  // That of the user's tolerance.
+    return run_stage(growth, options);
+  }
+
+  /// Only the heaviest determinant still means something in the new orbitals.
+  void rotate(const Result& result) {
+    SharedIntegrals& integrals = *session_.integrals();
+    Options symmetric = options_;
+    symmetric.symmetry = true;
+    Rotation step =
+        to_natural_orbitals(result.states, integrals.symmetry(symmetric).group, integrals.host().restricted());
+    for (std::vector<double>& matrix : step) session_.communicator().broadcast_resized(matrix, 0);
+    session_.communicator().run_together([&] {
+      orbitals_ = {followed_by(orbitals_->rotation, step),
+                   std::make_shared<Integrals>(rotated(integrals.host(), step))};
+    });
+    start_ = subset(basis_of(result), heaviest_determinants(*result.states.front().amplitudes, 1));
+    options_.start = {make_wavefunction(start_, {1})};
+    session_.unload();
+    integrals.replace(orbitals_->integrals);
+    notify(options_.callbacks.on_note, "rotated to natural orbitals");
+    notify(growth_.on_rotation, *orbitals_);
+  }
+
+  Grown charged(Grown grown) const {
+    grown.products = costs_.products;
+    grown.solve_seconds = costs_.solve_seconds;
+    grown.observables_seconds = costs_.observables_seconds;
+    grown.pt2_seconds = costs_.pt2_seconds;
+    grown.setup_seconds = clock_.seconds() - grown.solve_seconds - grown.observables_seconds - grown.pt2_seconds;
+    grown.counters.sent_bytes = costs_.counters.sent_bytes;
+    grown.counters.multiply_adds = costs_.counters.multiply_adds;
+    grown.orbitals = orbitals_;
+    return grown;
+  }
+
+  Stopwatch clock_;
+  Session& session_;
+  Basis start_;
+  const Growth& growth_;
+  Options options_;
+  std::optional<RotatedOrbitals> orbitals_;
+  std::vector<Round> rounds_;
+  Result costs_;
+};
+
+}  // namespace
+
+Grown grow(const Integrals& integrals, const Basis& basis, const Growth& growth, const Options& options,
+           const std::shared_ptr<const Communicator>& communicator) {
+  check_growth(basis, growth, options);
   validate(integrals, options);
-  return Grower(integrals, growth, options, communicator).run(basis);
+  Session session(std::make_shared<SharedIntegrals>(borrowed(integrals)), communicator);
+  Options planned = options;
+  if (growth.natural_orbitals && options.max_memory > 0)
+    planned.max_memory = std::max<Index>(options.max_memory - 2 * integrals.bytes(), 1);
+  return session.timed(options, [&] { return Stages(session, basis, growth, planned).run(); });
 }
 
 }  // namespace sbd

@@ -6,8 +6,12 @@
 #include <limits>
 
 #include "methods/selection/children.h"
+#include "methods/selection/lists.h"
 #include "models/electronic/integrals/energy_scale.h"
+#include "sbd/basis/subset.h"
 #include "sbd/core/error.h"
+#include "solver/session.h"
+#include "solver/validation.h"
 
 namespace sbd {
 
@@ -19,11 +23,16 @@ double HeatBathRule::cutoff_for(const Integrals& integrals) const {
 }
 
 HeatBath::HeatBath(const Integrals& integrals, const HeatBathRule& rule,
-                   std::shared_ptr<const Communicator> communicator)
-    : integrals_(integrals),
-      cutoff_(rule.cutoff_for(integrals)),
+                   std::shared_ptr<const Communicator> communicator, const Options& options)
+    : cutoff_(rule.cutoff_for(integrals)),
       truncation_(rule.truncation),
-      communicator_(std::move(communicator)) {}
+      options_{.backend = options.backend,
+               .symmetry = options.symmetry,
+               .max_memory = options.max_memory,
+               .grid = options.grid,
+               .device = options.device},
+      session_(
+          std::make_shared<Session>(std::make_shared<SharedIntegrals>(borrowed(integrals)), std::move(communicator))) {}
 
 std::optional<Basis> HeatBath::expand(const State& state) {
   return select({&state, 1}, false, std::numeric_limits<Index>::max());
@@ -37,15 +46,30 @@ Basis HeatBath::enlarge(std::span<const State> states, Index max_determinants) {
 }
 
 std::optional<Basis> HeatBath::select(std::span<const State> states, bool keep_all, Index most_children) {
-  const int orbitals = states.front().amplitudes->basis().orbitals();
-  if (orbitals != integrals_.orbitals()) {
-    throw InputError(
-        fmt::format("the integrals have {} orbitals, but the state has {}", integrals_.orbitals(), orbitals));
+  const Basis list = united({&states.front().amplitudes->basis(), 1});
+  validate(session_->integrals()->host(), list, options_);
+  const Stopwatch clock;
+  Workplace place = session_->workplace(options_, solve_work(list, options_), clock, 2 * list.bytes());
+  Parents parents(place, session_->excitations(place, least_element(cutoff_)), list);
+  for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
+
+  std::vector<Index> kept;
+  const std::vector<double> weights = download(place.device(), parents.view().weights, list.size());
+  for (Index i = 0; i < list.size(); ++i) {
+    if (keep_all || weights[i] != 0) kept.push_back(i);
   }
-  communicator_->run_together([&] {
-    if (!excitations_) excitations_ = std::make_shared<SortedExcitations>(integrals_, least_element(cutoff_));
-  });
-  return with_children(states, {cutoff_, truncation_, keep_all, most_children}, *excitations_, *communicator_);
+  if (kept.empty()) return std::nullopt;
+  const Index room = place.bytes_beside(static_cast<double>(list.size() * bytes_per_parent(list.orbitals())),
+                                        "the expansion of this list") /
+                     bytes_per_child(list.orbitals());
+  const BestKeys children =
+      best_children(place, parents, {Tally::largest, cutoff_, keep_all}, std::min(most_children, room + 1));
+  if (std::ssize(children.scores()) > room)
+    throw MemoryError(fmt::format("the list has more than the {} children that fit in memory", room));
+  std::optional<Basis> selected;
+  place.ranks().run_together(
+      [&] { selected = extended(std::ssize(kept) == list.size() ? list : subset(list, kept), children.words()); });
+  return selected;
 }
 
 }  // namespace sbd

@@ -7,6 +7,7 @@
 #include "core/threads.h"
 #include "methods/selection/lists.h"
 #include "models/electronic/integrals/energy_scale.h"
+#include "sbd/core/phase.h"
 
 namespace sbd {
 namespace {
@@ -33,15 +34,14 @@ std::vector<Draw> draw_systematically(std::span<const double> weights, int count
   return draws;
 }
 
-struct SecondOrder {
+struct Gain {
   double gain = 0;
   double admixture = 0;  ///< The weight that the missing determinants would get.
 };
 
 class Estimator {
  public:
-  Estimator(const Integrals& integrals, const SortedExcitations& excitations, std::span<const State> states,
-            double least)
+  Estimator(const Integrals& integrals, const ExcitationsView& excitations, std::span<const State> states, double least)
       : integrals_(integrals),
         excitations_(excitations),
         states_(states),
@@ -64,21 +64,27 @@ class Estimator {
   }
 
   /// The parent's part in the missing energy of each state.
-  [[nodiscard]] std::vector<SecondOrder> share_of(const Draw& parent) const {
+  [[nodiscard]] std::vector<Gain> share_of(const Draw& parent) const {
     const Index width = key_width(basis_.orbitals());
     std::vector<Word> keys;
     std::vector<double> squares;
-    excitations_.for_each(strings_of(listed_[parent.item].data(), basis_.orbitals()), 1, least_,
-                          [&](const Word* child, double element) {
-                            if (listed_.contains(child)) return;
-                            keys.insert(keys.end(), child, child + width);
-                            squares.push_back(element * element);
-                          });
+    const StringPair own = strings_of(listed_[parent.item].data(), basis_.orbitals());
+    for (int number = 0; number < excitations_.vacancies(); ++number) {
+      const Vacancy vacancy = excitations_.vacancy(own, number);
+      excitations_.for_each_above(own, vacancy, 1, least_ / excitations_.slack(own, vacancy), [&](const Move& move) {
+        Key child;
+        excitations_.write_child(own, move, child.data());
+        const double element = excitations_.element(own[0], own[1], move);
+        if (std::abs(element) <= least_ || listed_.contains(child.data())) return;
+        keys.insert(keys.end(), child.begin(), child.begin() + width);
+        squares.push_back(element * element);
+      });
+    }
     double weight = 0;
     for (const std::vector<double>& c : amplitudes_) weight = std::max(weight, c[parent.item] * c[parent.item]);
     const int samples = 6 + static_cast<int>(200 * weight);
 
-    std::vector<SecondOrder> shares(states_.size());
+    std::vector<Gain> shares(states_.size());
     for (const auto [child, multiplicity] : draw_systematically(squares, samples)) {
       const StringPair strings = strings_of(&keys[child * width], basis_.orbitals());
       const double diagonal = integrals_.constant() + view_of(integrals_).diagonal(strings[0], strings[1]);
@@ -102,7 +108,7 @@ class Estimator {
   /// Measured on molecules: the true gain is 0.8 to 1.3 times the second order, and much the same multiple for all
   /// states. Where many determinants share the weight, it is up to 0.1 Ha more. The last millihartrees are uncertain
   /// by the sampling as well.
-  [[nodiscard]] MissingEnergy range_of(std::size_t root, const SecondOrder& sum) const {
+  [[nodiscard]] MissingEnergy range_of(std::size_t root, const Gain& sum) const {
     const double peak = std::ranges::max(amplitudes_[root], {}, [](double c) { return c * c; });
     const double sharing = std::max(std::log2(1 / (3 * peak * peak)) / 2, 0.0);
     const double near_degeneracy = (sharing + sum.admixture) * std::min(sum.gain, 0.1 * unit_);
@@ -139,7 +145,7 @@ class Estimator {
   }
 
   const Integrals& integrals_;
-  const SortedExcitations& excitations_;
+  const ExcitationsView& excitations_;
   std::span<const State> states_;
   const Basis& basis_;
   double least_;
@@ -153,17 +159,17 @@ class Estimator {
 
 std::vector<MissingEnergy> estimate_missing_energy(const Integrals& integrals, SortedExcitations& excitations,
                                                    std::span<const State> states, double least) {
-  const Estimator estimator(integrals, excitations, states, least);
+  const Phase phase("missing energy");
+  excitations.refer_to(states.front().amplitudes->basis());
+  const Estimator estimator(integrals, excitations.on_host(), states, least);
   const std::vector<Draw> parents = estimator.draw_parents();
-  const Basis& basis = states.front().amplitudes->basis();
-  excitations.refer_to(strings_of(key_of(basis, parents.front().item).data(), basis.orbitals()));
-  std::vector<std::vector<SecondOrder>> shares(parents.size());
+  std::vector<std::vector<Gain>> shares(parents.size());
   for_each_on_threads(std::ssize(parents), [&](Index k) { shares[k] = estimator.share_of(parents[k]); });
 
   std::vector<MissingEnergy> missing;
   for (std::size_t root = 0; root < states.size(); ++root) {
-    SecondOrder sum;
-    for (const std::vector<SecondOrder>& share : shares) {
+    Gain sum;
+    for (const std::vector<Gain>& share : shares) {
       sum.gain += share[root].gain;
       sum.admixture += share[root].admixture;
     }

@@ -137,7 +137,7 @@ class Scout {
     for (const State& state : lane.result.states) options.start.push_back(state.amplitudes);
     options.symmetry = true;
     options.sector = SectorChoice::start;  // A tiny cutoff admits determinants that only rounding connects.
-    options.density_matrices = options.timings = false;
+    options.density_matrices = false;
     options.max_products = 0;
     options.callbacks = {};
     options.callbacks.should_stop = options_.callbacks.should_stop;
@@ -167,7 +167,7 @@ class Scout {
     const Index size = lane.list().size();
     const Index most = std::min(most_determinants_, selector_.longest_expansion(size, held()));
     try {
-      const Basis list = selector_.enlarge(lane.result.states, cutoff_, most);
+      const Basis list = selector_.enlarge(lane.result.states, cutoff_, most, held());
       const bool has_settled = cutoff_ == selector_.last_cutoff() && list.size() <= size + size / 50;
       if (list.size() > size) solve(lane, list);
       lane.is_complete = has_settled || list.size() >= most;
@@ -303,6 +303,7 @@ class Scout {
 }  // namespace
 
 Scouted scout(Selector& selector, const Basis& basis, std::optional<int> irrep, Index most_determinants) {
+  const Phase phase("scouting");
   return Scout(selector, basis, irrep, most_determinants).run();
 }
 

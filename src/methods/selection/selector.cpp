@@ -1,8 +1,12 @@
 #include "methods/selection/selector.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
+#include "device/tuning.h"
 #include "methods/selection/children.h"
+#include "methods/selection/lists.h"
 
 namespace sbd {
 namespace {
@@ -15,76 +19,116 @@ Symmetry all_symmetry(SharedIntegrals& integrals, Options options) {
 
 }  // namespace
 
-Selector::Selector(const Integrals& integrals, const Growth& growth, const Options& options,
-                   std::shared_ptr<const Communicator> communicator)
-    : integrals_(integrals),
-      options_(options),
-      session_(std::make_shared<SharedIntegrals>(borrowed(integrals)), std::move(communicator)),
-      unit_(session_.integrals()->unit()),
-      last_cutoff_(growth.rule.cutoff_for(integrals)),
-      truncation_(growth.rule.truncation),
-      least_element_(least_element(std::min(last_cutoff_, usual_cutoff * unit_))),
-      symmetry_(all_symmetry(*session_.integrals(), options)),
-      excitation_bytes_(SortedExcitations::bytes(integrals, least_element_)) {}
+void add_costs(const Result& result, Result& costs) {
+  costs.products += result.products;
+  costs.solve_seconds += result.solve_seconds;
+  costs.observables_seconds += result.observables_seconds;
+  costs.pt2_seconds += result.pt2_seconds;
+  costs.counters.sent_bytes += result.counters.sent_bytes;
+  costs.counters.multiply_adds += result.counters.multiply_adds;
+}
 
-Result Selector::solve(const Basis& list, Options options, const Purpose& purpose, Index held) {
-  options.max_seconds =
-      stop_ && stop_ != Stop::memory_limit ? 0 : std::max(options_.max_seconds - clock_.seconds(), 0.0);
-  if (options.max_memory > 0)
-    options.max_memory = std::max<Index>(options.max_memory - held - (excitations_ ? excitation_bytes_ : 0), 1);
-  Result result = session_.solve(list, options, purpose);
+Selector::Selector(Session& session, const HeatBathRule& rule, const Options& options, const Stopwatch& clock)
+    : session_(session),
+      options_(options),
+      clock_(clock),
+      last_cutoff_(rule.cutoff_for(integrals())),
+      truncation_(rule.truncation),
+      least_element_(
+          options.pt2 && options.max_memory == 0 ? 0 : least_element(std::min(last_cutoff_, usual_cutoff * unit()))),
+      symmetry_(all_symmetry(*session.integrals(), options)),
+      on_host_(options) {
+  on_host_.backend = Backend::cpu;
+}
+
+// A last step that is much shorter than the others would add little.
+double Selector::tighter(double cutoff) const {
+  return cutoff / cutoff_ratio < 1.5 * last_cutoff_ ? last_cutoff_ : cutoff / cutoff_ratio;
+}
+
+Result Selector::solve(const Basis& basis, Options options, const Purpose& purpose, Index held) {
+  options.max_seconds = is_out_of_time() ? 0 : std::max(options_.max_seconds - clock_.seconds(), 0.0);
+  if (options.max_memory > 0) {
+    options.max_memory = std::max<Index>(options.max_memory - held, 1);
+    malloc_trim(0);  // The heap would keep what earlier rounds have freed.
+  }
+  Result result = session_.solve(basis, options, purpose);
   if (result.stop == Stop::time_limit || result.stop == Stop::requested) stop_for(result.stop);
-  costs_.products += result.products;
-  costs_.solve_seconds += result.solve_seconds;
-  costs_.observables_seconds += result.observables_seconds;
-  costs_.counters.sent_bytes += result.counters.sent_bytes;
-  costs_.counters.multiply_adds += result.counters.multiply_adds;
+  add_costs(result, costs_);
   return result;
 }
 
+Workplace Selector::host_workplace(Index held) { return session_.workplace(on_host_, 0, clock_, held); }
+
 Index Selector::longest_expansion(Index size, Index held) {
-  Options on_host;
-  on_host.backend = Backend::cpu;
-  Index bytes = session_.site_for(on_host, size).available_bytes() - (excitations_ ? 0 : excitation_bytes_);
-  if (options_.max_memory > 0) {
-    bytes = std::min(bytes, options_.max_memory - integrals_.bytes() - excitation_bytes_ - held);
-  }
-  const int orbitals = integrals_.orbitals();
-  return size + std::max<Index>(bytes - size * bytes_per_parent(orbitals), 0) / bytes_per_child(orbitals);
+  Workplace place = host_workplace(held);
+  session_.excitations(place, least_element_);
+  const int orbitals = integrals().orbitals();
+  return size + std::max<Index>(place.bytes - size * bytes_per_parent(orbitals), 0) / bytes_per_child(orbitals);
 }
 
-Basis Selector::enlarge(std::span<const State> states, double cutoff, Index size) {
+BestKeys Selector::children(std::span<const State> states, double cutoff, Index most, Index held) try {
+  const Phase phase("expansion");
   const Basis& list = states.front().amplitudes->basis();
+  const double forecast =
+      std::min(static_cast<double>(list.size()) * cutoff / last_cutoff_, static_cast<double>(list.size() + most));
+  session_.expect(options_, forecast * tuning::determinants_per_grown);
+  Workplace place = session_.workplace(options_, solve_work(list, options_), clock_, held);
+  Parents parents(place, session_.excitations(place, least_element_), list);
+  for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
+  return best_children(place, parents, {Tally::largest, cutoff}, most);
+} catch (const Interruption& interruption) {
+  stop_for(interruption.cause);
+  return {key_width(integrals().orbitals()), 0};
+}
+
+Basis Selector::enlarge(std::span<const State> states, double cutoff, Index size, Index held) {
+  Basis list = states.front().amplitudes->basis();
   if (list.size() >= size) return list;
-  session_.unload();
-  return with_children(states, {cutoff, truncation_, true, size - list.size()}, excitations(), communicator()).value();
+  const BestKeys best = children(states, cutoff, size - list.size(), held);
+  communicator().run_together([&] { list = extended(list, best.words()); });
+  return list;
+}
+
+std::array<ScoredStrings, 2> Selector::outside_strings(const State& state, Index most, Index held) try {
+  const Phase phase("expansion");
+  const Workplace place =
+      session_.workplace(options_, pt2_work(state.amplitudes->basis(), symmetry_, options_), clock_, held);
+  const IntruderLog log(place, state.energy);
+  return score_outside_strings(place, *state.amplitudes, log.terms(), most);
+} catch (const Interruption& interruption) {
+  stop_for(interruption.cause);
+  return {};
 }
 
 std::vector<MissingEnergy> Selector::missing_energy(std::span<const State> states, double cutoff) {
-  return estimate_missing_energy(integrals_, excitations(), states, std::max(cutoff / 30, least_element_));
+  Workplace place = host_workplace(0);
+  const double least = std::max(cutoff / 30, least_element(std::min(last_cutoff_, usual_cutoff * unit())));
+  return estimate_missing_energy(integrals(), session_.excitations(place, least_element_), states, least);
 }
 
-SortedExcitations& Selector::excitations() {
-  if (excitations_) return *excitations_;
-  if (longest_expansion(0, 0) == 0) throw MemoryError("the sorted integrals do not fit in memory");
-  communicator().run_together([&] { excitations_.emplace(integrals_, least_element_); });
-  return *excitations_;
+void Selector::correct(Result& result, double error, Index held) {
+  if (is_out_of_time()) return;
+  Options options = options_;
+  options.pt2_error = error;
+  if (options.max_memory > 0) options.max_memory = std::max<Index>(options.max_memory - held, 1);
+  const Stopwatch stopwatch;
+  try {
+    compute_pt2(session_, result, options, clock_);
+  } catch (const Interruption& interruption) {
+    stop_for(interruption.cause);
+  } catch (const MemoryError&) {  // NOLINT(bugprone-empty-catch): the last states' PT2 will tell the user.
+  }
+  costs_.pt2_seconds += stopwatch.seconds();
 }
 
-void Selector::charge(Result& result) const {
-  result.products = costs_.products;
-  result.solve_seconds = costs_.solve_seconds;
-  result.observables_seconds = costs_.observables_seconds;
-  result.setup_seconds = clock_.seconds() - result.solve_seconds - result.observables_seconds;
-  result.counters.sent_bytes = costs_.counters.sent_bytes;
-  result.counters.multiply_adds = costs_.counters.multiply_adds;
-}
-
-Index held_bytes(const Result& result) {
-  if (result.states.empty()) return 0;
-  const Basis& list = result.states.front().amplitudes->basis();
-  const Index owners = Index{result.plan.grid.alpha} * result.plan.grid.beta;
-  return 2 * list.bytes() + std::ssize(result.states) * list.size() * Index{sizeof(double)} / owners;
+void Selector::finish(Result& result) {
+  result.stop = stop_.value_or(result.stop);
+  result.pt2_seconds = 0;
+  for (State& state : result.states) state.pt2.reset();
+  finish_with_pt2(session_, result, options_, clock_);
+  if (result.stop == Stop::time_limit || result.stop == Stop::requested) stop_for(result.stop);
+  costs_.pt2_seconds += result.pt2_seconds;
 }
 
 }  // namespace sbd

@@ -1,8 +1,13 @@
 #include "methods/selection/spin_partners.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "sbd/core/error.h"
+#include "sbd/methods/spin_completion.h"
 
 namespace sbd {
 namespace {
@@ -28,9 +33,7 @@ struct OpenShells {
  private:
   [[nodiscard]] Index minority() const { return std::min(down, std::ssize(orbitals) - down); }
   [[nodiscard]] double choices(Index count) const {
-    double ways = 1;
-    for (Index k = 1; k <= count; ++k) ways = ways * (std::ssize(orbitals) - count + k) / k;
-    return ways;
+    return binomial(static_cast<int>(orbitals.size()), static_cast<int>(count));
   }
 };
 
@@ -38,7 +41,8 @@ void flip_spin(Key& key, int orbital, int orbitals) {
   for (const Spin spin : {Spin::alpha, Spin::beta}) flip_orbital(string_in(key, spin, orbitals), orbital);
 }
 
-void insert_partners(const Key& key, const OpenShells& shells, int orbitals, WordSet& keys) {
+template <class Visitor>
+void for_each_partner(const Key& key, const OpenShells& shells, int orbitals, Visitor visit) {
   std::vector<char> is_up(shells.orbitals.size(), 1);
   std::fill_n(is_up.begin(), shells.down, 0);
   do {
@@ -46,7 +50,7 @@ void insert_partners(const Key& key, const OpenShells& shells, int orbitals, Wor
     for (Index k = 0; k < std::ssize(is_up); ++k) {
       if ((is_up[k] != 0) != (k >= shells.down)) flip_spin(partner, shells.orbitals[k], orbitals);
     }
-    keys.insert(partner.data());
+    visit(partner);
   } while (std::next_permutation(is_up.begin(), is_up.end()));
 }
 
@@ -59,12 +63,79 @@ Seeds with_spin_partners(std::span<const LowDeterminant> determinants, int orbit
     if (keys.contains(determinant.key.data())) continue;
     const OpenShells shells(determinant.key, orbitals);
     if (keys.size() + shells.arrangements() > static_cast<double>(size)) break;
-    insert_partners(determinant.key, shells, orbitals, keys);
+    for_each_partner(determinant.key, shells, orbitals, [&](const Key& partner) { keys.insert(partner.data()); });
     states += shells.least_spin_states();
   }
   if (keys.size() > 0) return {list_of(orbitals, {&keys}), true, std::llround(states)};
   for (const LowDeterminant& determinant : determinants) keys.insert(determinant.key.data());
   return {list_of(orbitals, {&keys}), false, keys.size()};
+}
+
+void Configurations::add(const Word* key, double score) {
+  const int words = words_for(orbitals_);
+  Key occupations{};
+  for (int i = 0; i < words; ++i) {
+    occupations[i] = key[i] | key[words + i];
+    occupations[words + i] = key[i] & key[words + i];
+  }
+  const Index number = occupations_.insert(occupations.data());
+  if (number == std::ssize(scores_)) {
+    scores_.push_back(0);
+    examples_.insert(examples_.end(), key, key + key_width(orbitals_));
+  }
+  scores_[number] += score;
+}
+
+Key Configurations::example(Index number) const {
+  Key key{};
+  std::copy_n(&examples_[number * key_width(orbitals_)], key_width(orbitals_), key.begin());
+  return key;
+}
+
+double Configurations::determinants() const {
+  double count = 0;
+  for (Index number = 0; number < occupations_.size(); ++number)
+    count += OpenShells(example(number), orbitals_).arrangements();
+  return count;
+}
+
+std::optional<Basis> Configurations::closed_list(Index most) const {
+  std::vector<double> sizes;
+  for (Index number = 0; number < occupations_.size(); ++number)
+    sizes.push_back(OpenShells(example(number), orbitals_).arrangements());
+  std::vector<Index> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](Index i, Index j) {
+    const double lead = scores_[i] / sizes[i];
+    const double other = scores_[j] / sizes[j];
+    return lead == other ? is_less(occupations_[i], occupations_[j]) : lead > other;
+  });
+  const int words = words_for(orbitals_);
+  std::vector<Word> alpha;
+  std::vector<Word> beta;
+  for (auto room = static_cast<double>(most); const Index number : order) {
+    if (sizes[number] > room) continue;
+    room -= sizes[number];
+    const Key key = example(number);
+    for_each_partner(key, OpenShells(key, orbitals_), orbitals_, [&](const Key& partner) {
+      std::copy_n(partner.begin(), words, std::back_inserter(alpha));
+      std::copy_n(partner.begin() + words, words, std::back_inserter(beta));
+    });
+  }
+  if (alpha.empty()) return std::nullopt;
+  return Basis::from_determinants(orbitals_, alpha, beta);
+}
+
+Basis spin_completed(const Basis& basis, Index max_determinants) {
+  Configurations configurations(basis.orbitals());
+  for (Index i = 0; i < basis.size(); ++i) configurations.add(key_of(basis, i).data(), 0);
+  const double size = configurations.determinants();
+  if (size > static_cast<double>(max_determinants)) {
+    throw MemoryError(
+        fmt::format("with all its spin partners, the list would have {:.0f} determinants, but there is room for {}",
+                    size, max_determinants));
+  }
+  return configurations.closed_list(max_determinants).value();
 }
 
 // The ladder operator sum_p a+_p,raised a_p,other. Up to a sign that all terms share, each has that of the electrons of

@@ -19,6 +19,28 @@ struct Seeds {
 /// too many partners for that, as in localized orbitals, all the determinants without any.
 Seeds with_spin_partners(std::span<const LowDeterminant> determinants, int orbitals, Index size);
 
+/// A configuration is all determinants with the same doubly and singly occupied orbitals.
+class Configurations {
+ public:
+  explicit Configurations(int orbitals) : orbitals_(orbitals), occupations_(key_width(orbitals)) {}
+
+  /// Adds to the score of a determinant's configuration.
+  void add(const Word* key, double score);
+
+  [[nodiscard]] double determinants() const;
+
+  /// Whole configurations, by their score per determinant, as far as they fit into a list of `most`.
+  [[nodiscard]] std::optional<Basis> closed_list(Index most) const;
+
+ private:
+  [[nodiscard]] Key example(Index number) const;
+
+  int orbitals_;
+  WordSet occupations_;
+  std::vector<Word> examples_;
+  std::vector<double> scores_;
+};
+
 /// The state of the same multiplet in which one more electron has the spin `raised`, up to its norm. It keeps the
 /// `most` largest amplitudes.
 std::shared_ptr<const Wavefunction> flip_one_spin(const Wavefunction& state, Spin raised, Index most);

@@ -149,6 +149,30 @@ std::shared_ptr<const Wavefunction> ElectronicModel::apply(std::shared_ptr<const
   return std::make_shared<ResidentWavefunction>(basis_, group_, team_, std::move(parts), false);
 }
 
+std::optional<Eigenpair> ElectronicModel::evaluate(std::shared_ptr<const Wavefunction> wavefunction) {
+  Device& device = team_.device();
+  const Hint project = hint(std::move(wavefunction));
+  for (int sector = 0; sector < sectors(); ++sector) {
+    const Index size = length(sector);
+    Buffer<double> x;
+    team_.host()->run_together([&] { x = zeros<double>(device, size); });
+    if (project(sector, x.data()) < 1 - 1e-12) continue;
+    std::unique_ptr<Operator> hamiltonian;
+    Buffer<double> r;
+    team_.host()->run_together([&] {
+      hamiltonian = make_operator(sector);
+      r = {device, size};
+    });
+    scale_and_add(device, size, 0, x.data(), 1 / std::sqrt(team_.dot(x.data(), x.data(), size)), x.data());
+    hamiltonian->apply(x.data(), r.data(), Accuracy::fp64);
+    const double energy = team_.dot(x.data(), r.data(), size);
+    scale_and_add(device, size, -energy, x.data(), 1, r.data());
+    return Eigenpair{energy, std::sqrt(team_.dot(r.data(), r.data(), size)), sector,
+                     std::make_shared<Buffer<double>>(std::move(x))};
+  }
+  return std::nullopt;
+}
+
 std::unique_ptr<SubspaceBlueprint> make_blueprint(const Basis& basis, const SubspaceRequest& request) {
   return basis.is_product() ? make_product_blueprint(basis, request) : make_list_blueprint(basis, request);
 }

@@ -50,6 +50,9 @@ class ElectronicModel final : public Model {
   /// The vector of a pair, which may outlive this model.
   [[nodiscard]] std::shared_ptr<const Wavefunction> amplitudes(const Eigenpair& pair) const;
 
+  /// A wavefunction over this basis with its energy and residual, unless it lies in several sectors. Collective.
+  [[nodiscard]] std::optional<Eigenpair> evaluate(std::shared_ptr<const Wavefunction> wavefunction);
+
   /// H x, with the constant term, for the part of x that lies in the basis. Collective.
   [[nodiscard]] std::shared_ptr<const Wavefunction> apply(std::shared_ptr<const Wavefunction> x);
 

@@ -100,6 +100,41 @@ SBD_HOST_DEVICE int double_sign(const String& bra, const String& ket, int p, int
   return move_sign(ket, p, q) * move_sign(bra, r, s);
 }
 
+/// The same from the ket alone: the first move changes the sign of the second if just one of its ends lies in between.
+template <class String>
+SBD_HOST_DEVICE int double_sign(const String& ket, int p, int q, int r, int s) {
+  const bool crosses = ((p < r) != (p < s)) != ((q < r) != (q < s));
+  return move_sign(ket, p, q) * move_sign(ket, r, s) * (crosses ? -1 : 1);
+}
+
+/// The orbital of the electron of that number, from 0.
+template <class String>
+SBD_HOST_DEVICE int nth_occupied(const String& string, int number) {
+  int i = 0;
+  for (; number >= count_bits(string[i]); ++i) number -= count_bits(string[i]);
+  auto bits = string[i];
+  for (; number > 0; --number) bits &= bits - 1;
+  return i * unit_bits<String> + lowest_bit(bits);
+}
+
+struct OrderedPair {
+  int high;
+  int low;
+};
+
+/// The inverse of pair_index().
+SBD_HOST_DEVICE inline OrderedPair nth_pair(int number) {
+  int high = 0;
+  while (number > high) number -= ++high;
+  return {high, number};
+}
+
+template <class String>
+SBD_HOST_DEVICE OrderedPair nth_occupied_pair(const String& string, int number) {
+  const OrderedPair electrons = nth_pair(number);
+  return {nth_occupied(string, electrons.high), nth_occupied(string, electrons.low)};
+}
+
 template <class String>
 SBD_HOST_DEVICE Double double_between(const String& bra, const String& ket) {
   Double move;

@@ -45,8 +45,7 @@ double energy_unit(const Integrals& integrals) {
   return typical == 0 || (typical >= weakest_in_hartree && typical <= strongest_in_hartree) ? 1 : typical;
 }
 
-double scaled_tolerance(double tolerance, double unit) {
-  constexpr double usual = 1e-6;
+double scaled_tolerance(double tolerance, double unit, double usual) {
   return std::min(tolerance, std::max(tolerance, usual) * unit);
 }
 

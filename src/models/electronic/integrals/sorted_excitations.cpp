@@ -1,155 +1,161 @@
 #include "models/electronic/integrals/sorted_excitations.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include "core/threads.h"
 #include "models/electronic/integrals/energy_scale.h"
 
 namespace sbd {
-
 namespace {
 
-/// Restricted beta pairs use the alpha ones.
-std::vector<SpinPair> distinct_spin_pairs(const Integrals& integrals) {
-  if (integrals.restricted()) return {SpinPair::alpha_alpha, SpinPair::alpha_beta};
-  return {SpinPair::alpha_alpha, SpinPair::beta_beta, SpinPair::alpha_beta};
+ExcitationsView bare_view(const Integrals& integrals, const std::vector<std::uint8_t>& irreps) {
+  ExcitationsView view{};
+  view.integrals = view_of(integrals);
+  view.orbitals = integrals.orbitals();
+  view.restricted = integrals.restricted();
+  view.irreps = irreps.data();
+  return view;
+}
+
+/// `number` counts by SpinPair, q and s. Within one spin, q > s and p > r.
+template <class Visit>
+void for_each_double(const ExcitationsView& view, Index number, double least, Visit visit) {
+  const int n = view.orbitals;
+  const auto spins = static_cast<SpinPair>(number / n / n);
+  const bool opposite = spins == SpinPair::alpha_beta;
+  const auto q = static_cast<int>(number / n % n);
+  const auto s = static_cast<int>(number % n);
+  if (!opposite && (q <= s || (view.restricted && spins == SpinPair::beta_beta))) return;
+  const int high = spins == SpinPair::alpha_alpha ? 0 : n;
+  const int low = spins == SpinPair::beta_beta ? n : 0;
+  for (int p = 0; p < n; ++p) {
+    for (int r = 0; r < (opposite ? n : p); ++r) {
+      if (p == q || r == s || (!opposite && (p == s || r == q))) continue;
+      const float size = view.size({high + p, high + q, low + r, low + s});
+      if (size > least) visit(Filling{0, size, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(r)});
+    }
+  }
+}
+
+std::vector<Index> count_doubles(const ExcitationsView& view, double least) {
+  std::vector<Index> starts(Index{3} * view.orbitals * view.orbitals + 1);
+  for_each_on_threads(std::ssize(starts) - 1, [&](Index number) {
+    Index count = 0;
+    for_each_double(view, number, least, [&](const Filling& /*filling*/) { ++count; });
+    starts[number + 1] = count;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+void sort_by_size(std::span<Filling> fillings) {
+  std::ranges::sort(fillings, std::greater{}, &Filling::size);
+  double tail = 0;
+  for (Index k = std::ssize(fillings); k-- > 0;) fillings[k].tail = tail += std::pow(double{fillings[k].size}, 2);
+}
+
+/// A single's element has a term for each occupied orbital r, so a move replaces one such term by another of the same
+/// spin.
+double most_change_per_move(const IntegralsView& integrals, int orbitals, Spin spin, int p, int q) {
+  std::array<double, max_orbitals> same{};
+  std::array<double, max_orbitals> opposite{};
+  for (int r = 0; r < orbitals; ++r) {
+    same[r] = integrals.of(spin).antisymmetric(p, q, r, r);
+    opposite[r] = spin == Spin::alpha ? integrals.opposite_spin(pair_index(p, q), pair_index(r, r))
+                                      : integrals.opposite_spin(pair_index(r, r), pair_index(p, q));
+  }
+  const auto spread = [&](std::span<const double> terms) {
+    const auto [least, most] = std::ranges::minmax(terms.first(orbitals));
+    return most - least;
+  };
+  return std::max(spread(same), spread(opposite));
+}
+
+/// Judged from a sample.
+Index most_frequent_string(const Basis& basis, Spin spin) {
+  std::vector<int> counts(basis.strings(spin).size());
+  for (Index i = 0; i < basis.size(); i += 1 + basis.size() / 20'000)
+    ++counts[spin == Spin::alpha ? basis[i].alpha : basis[i].beta];
+  return std::ranges::max_element(counts) - counts.begin();
 }
 
 }  // namespace
 
-SortedExcitations::SortedExcitations(const Integrals& integrals, double least)
-    : integrals_(view_of(integrals)),
-      orbitals_(integrals.orbitals()),
-      restricted_(integrals.restricted()),
-      rounding_(1e-10 * energy_unit(integrals)) {
-  for (const SpinPair spins : distinct_spin_pairs(integrals)) {
-    doubles_[static_cast<int>(spins)] = sort_doubles(integrals, spins, least);
-  }
-}
-
-void SortedExcitations::refer_to(const StringPair& reference) {
-  std::array<int, 2> electrons{};
-  for (int side = 0; side < 2; ++side) for_each_occupied(reference[side], [&](int /*p*/) { ++electrons[side]; });
-  if (electrons == electrons_) return;
-  for (int side = 0; side < 2; ++side) {
-    reference_[side].assign(reference[side].units, reference[side].units + reference[side].size());
-    singles_[side].resize(Index{orbitals_} * orbitals_);
-    for (int pair = 0; pair < orbitals_ * orbitals_; ++pair) {
-      singles_[side][pair] = bound_single(static_cast<Spin>(side), pair % orbitals_, pair / orbitals_, reference);
-    }
-  }
-  electrons_ = electrons;
-}
-
-// Electrons move from q to p and from s to r. Within one spin, q > s and p > r.
-template <class Visit>
-void SortedExcitations::for_each_filling(const Integrals& integrals, SpinPair spins, int vacated, double least,
-                                         Visit visit) {
-  const IntegralsView view = view_of(integrals);
-  const bool opposite = spins == SpinPair::alpha_beta;
-  const SameSpinIntegrals& same = spins == SpinPair::beta_beta ? view.beta : view.alpha;
-  const int q = vacated / integrals.orbitals();
-  const int s = vacated % integrals.orbitals();
-  if (!opposite && q <= s) return;
-  for (int p = 0; p < integrals.orbitals(); ++p) {
-    for (int r = 0; r < (opposite ? integrals.orbitals() : p); ++r) {
-      if (p == q || r == s || (!opposite && (p == s || r == q))) continue;
-      const double size =
-          std::abs(opposite ? view.opposite_spin(pair_index(p, q), pair_index(r, s)) : same.antisymmetric(p, q, r, s));
-      if (size > least) visit(Filling{size, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(r)});
-    }
-  }
-}
-
-SortedExcitations::Fillings SortedExcitations::sort_doubles(const Integrals& integrals, SpinPair spins, double least) {
-  Fillings fillings(Index{integrals.orbitals()} * integrals.orbitals());
-  for_each_on_threads(std::ssize(fillings), [&](int vacated) {
-    for_each_filling(integrals, spins, vacated, least, [&](const Filling& next) { fillings[vacated].push_back(next); });
-    fillings[vacated].shrink_to_fit();
-    std::ranges::sort(fillings[vacated], std::greater{}, &Filling::size);
+SortedExcitations::SortedExcitations(const Integrals& integrals, const PointGroup& group, double least)
+    : irreps_(group.orbital_irreps),
+      rounding_(1e-10 * energy_unit(integrals)),
+      singles_(Index{2} * integrals.orbitals() * integrals.orbitals()),
+      single_sizes_(singles_.size()) {
+  view_ = bare_view(integrals, irreps_);
+  starts_ = count_doubles(view_, least);
+  doubles_.resize(starts_.back());
+  for_each_on_threads(std::ssize(starts_) - 1, [&](Index number) {
+    Filling* next = doubles_.data() + starts_[number];
+    for_each_double(view_, number, least, [&](const Filling& filling) { *next++ = filling; });
+    sort_by_size({doubles_.data() + starts_[number], next});
   });
-  return fillings;
+  view_.starts = starts_.data();
+  view_.doubles = doubles_.data();
+  view_.singles = singles_.data();
+  view_.single_sizes = single_sizes_.data();
 }
 
-Index SortedExcitations::bytes(const Integrals& integrals, double least) {
-  const int pairs = integrals.orbitals() * integrals.orbitals();
-  Index bytes = Index{sizeof(SingleBound)} * 2 * pairs;
-  for (const SpinPair spins : distinct_spin_pairs(integrals)) {
-#pragma omp parallel for schedule(dynamic) reduction(+ : bytes)
-    for (int vacated = 0; vacated < pairs; ++vacated) {
-      bytes += sizeof(Fillings::value_type);
-      for_each_filling(integrals, spins, vacated, least, [&](const Filling& next) { bytes += sizeof(next); });
-    }
-  }
-  return bytes;
+Index SortedExcitations::bytes(const Integrals& integrals, const PointGroup& group, double least) {
+  const std::vector<Index> starts = count_doubles(bare_view(integrals, group.orbital_irreps), least);
+  return (starts.back() + 2 * std::ssize(starts)) * Index{sizeof(Filling)};
 }
 
-// The element has a term for each occupied orbital r, so a move replaces one such term by another of the same spin.
-SortedExcitations::SingleBound SortedExcitations::bound_single(Spin spin, int p, int q,
-                                                               const StringPair& reference) const {
-  std::vector<double> same;
-  std::vector<double> opposite;
-  for (int r = 0; r < orbitals_; ++r) {
-    same.push_back(integrals_.of(spin).antisymmetric(p, q, r, r));
-    opposite.push_back(spin == Spin::alpha ? integrals_.opposite_spin(pair_index(p, q), pair_index(r, r))
-                                           : integrals_.opposite_spin(pair_index(r, r), pair_index(p, q)));
-  }
-  const auto spread = [](const std::vector<double>& terms) {
-    return std::ranges::max(terms) - std::ranges::min(terms);
-  };
-  const auto side = static_cast<int>(spin);
-  return {std::abs(integrals_.single(spin, reference[side], p, q, reference[1 - side])) + rounding_,
-          std::max(spread(same), spread(opposite))};
-}
-
-void SortedExcitations::for_each(const StringPair& parent, double magnitude, double cutoff,
-                                 const Visitor& visit) const {
-  const int words = words_for(orbitals_);
-  std::array<Word, std::size_t{2} * max_words> child{};
-  const std::array strings = {child.data(), child.data() + words};
-  int moves = 0;
+void SortedExcitations::refer_to(const Basis& basis) {
+  const int n = view_.orbitals;
   for (int side = 0; side < 2; ++side) {
-    std::copy_n(parent[side].units, words, strings[side]);
-    moves += excitation_level(parent[side], {reference_[side].data(), words});
+    const StringList& strings = basis.strings(static_cast<Spin>(side));
+    view_.electrons[side] = strings.electrons();
+    std::ranges::copy(strings[most_frequent_string(basis, static_cast<Spin>(side))], view_.reference[side]);
   }
-  const auto move = [&](int side, int p, int q) {
-    flip_orbital(strings[side], p);
-    flip_orbital(strings[side], q);
-  };
-
-  const auto visit_singles = [&](int side, int q) {
-    for (int p = 0; p < orbitals_; ++p) {
-      const SingleBound& bound = singles_[side][q * orbitals_ + p];
-      if ((bound.at_reference + moves * bound.per_move) * magnitude <= cutoff || is_occupied(strings[side], p))
-        continue;
-      const double size = std::abs(integrals_.single(static_cast<Spin>(side), parent[side], p, q, parent[1 - side]));
-      if (size * magnitude <= cutoff) continue;
-      move(side, p, q);
-      visit(child.data(), size * magnitude);
-      move(side, p, q);
+  for_each_on_threads(Index{2} * n, [&](Index hole) {
+    const auto side = static_cast<int>(hole / n);
+    const auto spin = static_cast<Spin>(side);
+    const auto q = static_cast<int>(hole % n);
+    const StringView own{view_.reference[side], words_for(n)};
+    const StringView other{view_.reference[1 - side], words_for(n)};
+    for (int p = 0; p < n; ++p) {
+      float& size = single_sizes_[hole * n + p] = 0;
+      if (p != q && irreps_[p] == irreps_[q]) {
+        size =
+            static_cast<float>(std::abs(view_.integrals.single(spin, own, p, q, other)) + rounding_ +
+                               ExcitationsView::part_of_a_move * most_change_per_move(view_.integrals, n, spin, p, q));
+      }
+      singles_[hole * n + p] = {0, size, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(p)};
     }
-  };
-  const auto visit_doubles = [&](const Fillings& fillings, int first, int q, int second, int s) {
-    for (const auto& [size, p, r] : fillings[q * orbitals_ + s]) {
-      if (size * magnitude <= cutoff) return;
-      if (is_occupied(strings[first], p) || is_occupied(strings[second], r)) continue;
-      move(first, p, q);
-      move(second, r, s);
-      visit(child.data(), size * magnitude);
-      move(first, p, q);
-      move(second, r, s);
-    }
-  };
+    sort_by_size(std::span(singles_).subspan(hole * n, n));
+  });
+}
 
-  for (int side = 0; side < 2; ++side) {
-    for_each_occupied(parent[side], [&](int q) {
-      visit_singles(side, q);
-      for_each_occupied(parent[side],
-                        [&](int s) { visit_doubles(doubles_[restricted_ ? 0 : side], side, q, side, s); });
-      if (side == 0) for_each_occupied(parent[1], [&](int s) { visit_doubles(doubles_[2], 0, q, 1, s); });
-    });
+double SortedExcitations::per_determinant() const {
+  const int words = words_for(view_.orbitals);
+  const StringPair reference{{{view_.reference[0], words}, {view_.reference[1], words}}};
+  double count = 0;
+  for (int number = 0; number < view_.vacancies(); ++number) {
+    view_.for_each_above(reference, view_.vacancy(reference, number), 1, 0, [&](const Move& /*move*/) { ++count; });
   }
+  return count;
+}
+
+ExcitationsView SortedExcitations::on(Device& device, const IntegralsView& integrals) {
+  if (device.gpu() == nullptr) return view_;
+  if (copy_.starts.size() == 0)
+    copy_ = {upload(device, irreps_), upload(device, starts_), upload(device, doubles_), {}, {}};
+  copy_.singles = upload(device, singles_);
+  copy_.single_sizes = upload(device, single_sizes_);
+  ExcitationsView view = view_;
+  view.integrals = integrals;
+  view.irreps = copy_.irreps.data();
+  view.starts = copy_.starts.data();
+  view.doubles = copy_.doubles.data();
+  view.singles = copy_.singles.data();
+  view.single_sizes = copy_.single_sizes.data();
+  return view;
 }
 
 }  // namespace sbd

@@ -4,6 +4,7 @@
 
 #include "core/threads.h"
 #include "device/tuning.h"
+#include "methods/pt2/pt2.h"
 #include "solver/session.h"
 #include "solver/validation.h"
 
@@ -18,6 +19,23 @@ int concurrent_solves(std::span<const Basis> bases, bool on_gpu) {
       !on_gpu && largest <= tuning::one_thread_determinants && std::ssize(bases) >= 2 * threads;
   const bool side_by_side = largest <= tuning::side_by_side_determinants(on_gpu) || fills_the_threads;
   return side_by_side ? static_cast<int>(std::min(std::ssize(bases), threads)) : 1;
+}
+
+/// Runs `find`, and then PT2.
+template <class Find>
+Result complete(Session& session, const Options& options, Find find) {
+  return session.timed(options, [&] {
+    const Stopwatch clock;
+    Result result = find();
+    finish_with_pt2(session, result, options, clock);
+    return result;
+  });
+}
+
+Result solve_completely(Session& session, const Basis& basis, const Options& options) {
+  validate(session.integrals()->host(), basis, options);
+  if (options.pt2) session.expect(options, pt2_work(basis, session.integrals()->symmetry(options), options));
+  return complete(session, options, [&] { return session.solve(basis, options); });
 }
 
 }  // namespace
@@ -47,7 +65,7 @@ Result Solver::solve(const Basis& basis, const Options& options) {
   if (!options.start.empty() || (!states.empty() && !basis.is_same_system(states.front()->basis()))) states.clear();
   Options started = options;
   if (options.start.empty()) started.start = states;
-  Result result = kept_->session.solve(basis, started);
+  Result result = solve_completely(kept_->session, basis, started);
   states.clear();
   for (const State& state : result.states) states.push_back(state.amplitudes);
   return result;
@@ -56,10 +74,10 @@ Result Solver::solve(const Basis& basis, const Options& options) {
 std::vector<Result> Solver::solve_batch(std::span<const Basis> bases, const Options& options) {
   if (bases.empty()) return {};
   Session& session = kept_->session;
-  Index determinants = 0;
+  double determinants = 0;
   for (const Basis& basis : bases) {
     validate(integrals(), basis, options);
-    determinants += basis.size();
+    determinants += solve_work(basis, options);
   }
   Site& site = session.site_for(options, determinants);
   Options settled = options;
@@ -68,7 +86,8 @@ std::vector<Result> Solver::solve_batch(std::span<const Basis> bases, const Opti
   std::vector<Result> results(bases.size());
   const int workers = session.communicator().size() > 1 ? 1 : concurrent_solves(bases, site.is_gpu());
   if (workers == 1) {
-    std::ranges::transform(bases, results.begin(), [&](const Basis& basis) { return session.solve(basis, settled); });
+    std::ranges::transform(bases, results.begin(),
+                           [&](const Basis& basis) { return solve_completely(session, basis, settled); });
     return results;
   }
 
@@ -79,10 +98,15 @@ std::vector<Result> Solver::solve_batch(std::span<const Basis> bases, const Opti
   site.device().synchronize();
   const auto solve_one = [&](Index i) {
     omp_set_num_threads(1);
-    results[i] = Session(session.integrals(), serial_communicator()).solve(bases[i], settled);
+    Session own(session.integrals(), serial_communicator());
+    results[i] = solve_completely(own, bases[i], settled);
   };
   for_each_on_threads(std::ssize(bases), solve_one, workers);
   return results;
+}
+
+Result Solver::evaluate(std::span<const std::shared_ptr<const Wavefunction>> states, const Options& options) {
+  return complete(kept_->session, options, [&] { return kept_->session.evaluate(states, options); });
 }
 
 std::shared_ptr<const Wavefunction> Solver::apply(const std::shared_ptr<const Wavefunction>& x,

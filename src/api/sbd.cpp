@@ -16,11 +16,16 @@ std::vector<Result> solve_batch(const Integrals& integrals, std::span<const Basi
   return Solver(borrowed(integrals)).solve_batch(bases, options);
 }
 
+Result evaluate(const Integrals& integrals, std::span<const std::shared_ptr<const Wavefunction>> states,
+                const Options& options, const std::shared_ptr<const Communicator>& communicator) {
+  return Solver(borrowed(integrals), communicator).evaluate(states, options);
+}
+
 Plan plan(const Integrals& integrals, const Basis& basis, const Options& options, int ranks) {
   validate(integrals, basis, options);
   Session session(std::make_shared<SharedIntegrals>(borrowed(integrals)), serial_communicator());
   const bool elsewhere = options.backend == Backend::gpu && options.max_memory > 0 && !gpu_available();
-  Site* here = elsewhere ? nullptr : &session.site_for(options, basis.size());
+  Site* here = elsewhere ? nullptr : &session.site_for(options, solve_work(basis, options));
   const bool on_gpu = elsewhere || here->is_gpu();
   const SubspaceRequest request = subspace_request(*session.integrals(), basis, options, on_gpu, ranks);
   const auto available_bytes = [&] { return options.max_memory > 0 ? options.max_memory : here->available_bytes(); };

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "methods/selection/selector.h"
+
+namespace sbd {
+
+/// Grows a basis in the selector's orbitals, and adds its rounds to `rounds`. Collective.
+Grown grow_in_fixed_orbitals(Selector& selector, const Basis& start, const Growth& growth, std::vector<Round> rounds);
+
+}  // namespace sbd
