@@ -29,6 +29,7 @@ sbd_add_sources(fastsbd CXX fastsbd
   fastsbd/outputs.cpp
   fastsbd/sbd_lines.cpp
   fastsbd/start_states.cpp
+  fastsbd/verdict.cpp
 )
 target_link_libraries(fastsbd PRIVATE sbd_program)
 

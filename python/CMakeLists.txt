@@ -8,7 +8,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS
-  src/integrals.cpp src/module.cpp src/options.cpp src/readers.cpp src/solve.cpp
+  src/growth.cpp src/integrals.cpp src/module.cpp src/options.cpp src/readers.cpp src/solve.cpp
 )
 target_link_libraries(_core PRIVATE sbd::io fmt::fmt)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY fastsbd UNITY_BUILD ON)

@@ -32,7 +32,8 @@ Carryover select_carryover(const Command& command, const Integrals& integrals, c
       carryover.peak_weight = weight_above(*state.amplitudes, rule.threshold);
     }
   } else if (expands(rule)) {
-    const std::optional<Basis> expanded = HeatBath(integrals, command.growth.rule, communicator).expand(state);
+    const std::optional<Basis> expanded =
+        HeatBath(integrals, command.growth.rule, communicator, command.options).expand(state);
     communicator->run_together([&] {
       std::vector<Index> all(expanded ? expanded->size() : 0);
       std::iota(all.begin(), all.end(), 0);

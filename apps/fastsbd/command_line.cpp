@@ -17,8 +17,10 @@ constexpr const char* examples = R"(Examples:
     fastsbd --fcidump h2o.fcidump --full_ci --roots 3 --spin_square 0 --rdm 1 --output states.h5
   Measured bitstrings, and the strings to carry into the next round:
     fastsbd --fcidump n2.fcidump --samples counts.json --carryover_type 1 --carryover_adetfile next.txt
-  Selected CI, from no basis:
-    fastsbd --fcidump h2o.fcidump --grow --heatbath_cutoff 1e-5 --max_determinants 1000000
+  Selected CI with PT2, from no basis:
+    fastsbd --fcidump h2o.fcidump --grow --heatbath_cutoff 1e-5 --max_determinants 1000000 --pt2
+  PT2 of saved states:
+    fastsbd --fcidump h2o.fcidump --restart states.h5 --evaluate --pt2
   A long job that saves every ten minutes, and its continuation:
     mpirun -np 8 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --checkpoint_interval 600
     mpirun -np 4 fastsbd --fcidump big.fcidump --adetfile big.txt --output big.h5 --restart big.h5
@@ -33,7 +35,8 @@ struct RawFlags {
   std::string beta_file;
   std::string determinant_files;
   std::string samples;
-  bool list_basis = false;
+  std::optional<bool> list_basis;
+  std::optional<Index> max_strings;
   bool separate_spins = false;
   std::optional<std::string> electrons;
   int cycles = 1;
@@ -51,12 +54,12 @@ void add_problem_flags(CLI::App& app, Command& command, RawFlags& raw) {
   app.add_flag("--full_ci", command.basis.full_ci, "Take all strings");
   add_file(app, "--detfiles", raw.determinant_files, "Lists of whole determinants")->type_name("FILE,...");
   CLI::Option* samples = add_file(app, "--samples", raw.samples, "Qiskit's counts, or one bitstring per line");
-  add_choice(app, "--basis", raw.list_basis, {{"product", false}, {"list", true}}, "What the samples become")
-      ->needs(samples);
+  add_choice<std::optional<bool>>(app, "--basis", raw.list_basis, {{"product", false}, {"list", true}},
+                                  "What the samples become [product], and what grows [list]");
   app.add_flag("--separate_spins", raw.separate_spins, "Do not merge the halves of the samples")->needs(samples);
-  app.add_option("--max_strings", command.basis.sample_options.max_strings, "Keep the most frequent")
-      ->check(within(1))
-      ->needs(samples);
+  app.add_option("--max_strings", raw.max_strings, "Keep the most frequent samples, and limit a growing product")
+      ->check(within(1));
+  app.add_flag("--spin_complete", command.growth.spin_complete, "Close a list under spin");
   app.add_option("--nelec", raw.electrons, "Alpha and beta electrons [from NELEC and MS2]")->type_name("A,B");
   app.add_option("--bit_length", command.basis.bit_length, "Bits per word in SBD's binary files")
       ->check(within(1, word_bits))
@@ -67,6 +70,8 @@ void add_start_flags(CLI::App& app, Command& command) {
   add_option_flags(app, command.options, OptionGroup::start, "Start");
   StartFlags& start = command.start;
   CLI::Option* restart = add_file(app, "--restart", start.state_file, "Start from the states that --output saved");
+  app.add_flag("--evaluate", command.evaluate, "Report on those states in their own basis, without solving")
+      ->needs(restart);
   app.add_option("--loadname", start.checkpoint_prefix, "Start from SBD's checkpoint")
       ->type_name("PREFIX")
       ->excludes(restart);
@@ -122,10 +127,17 @@ void add_output_flags(CLI::App& app, Command& command) {
 void add_heat_bath_flags(CLI::App& app, Command& command) {
   app.option_defaults()->group("Heat-bath expansion, for --grow and for carryover types 2 and 3 of a list");
   Growth& growth = command.growth;
-  app.add_flag("--grow", command.grow, "Select a list of determinants for the lowest states");
+  app.add_flag("--grow", command.grow, "Select a basis for the lowest states");
   app.add_option("--max_determinants", growth.max_determinants, "The best list of at most this size")
       ->check(within(1))
       ->needs("--grow");
+  CLI::Option* natural =
+      app.add_flag("--natural_orbitals", growth.natural_orbitals, "Rotate to natural orbitals on the way")
+          ->needs("--grow");
+  add_file(app, "--rotated_fcidump", command.outputs.rotated_fcidump, "Their integrals")
+      ->capture_default_str()
+      ->needs(natural);
+  add_file(app, "--rotation", command.outputs.rotation, "Their coefficients")->capture_default_str()->needs(natural);
   app.add_option("--heatbath_cutoff", growth.rule.cutoff, "Add the excitations with |H c| above this [1e-4]")
       ->check(within(0));
   app.add_option("--heatbath_truncation", growth.rule.truncation, "Excite the determinants with |c|^2 above this")
@@ -146,7 +158,8 @@ io::Electrons parse_electrons(const std::string& text) {
   throw InputError(fmt::format("--nelec: '{}' is not two counts, such as 5,4", text));
 }
 
-void settle_basis(const RawFlags& raw, bool grow, io::BasisRequest& basis) {
+void settle_basis(const RawFlags& raw, Command& command) {
+  io::BasisRequest& basis = command.basis;
   for (const std::string& name : CLI::detail::split(raw.determinant_files, ',')) {
     if (!name.empty()) basis.determinant_files.emplace_back(name);
   }
@@ -155,26 +168,32 @@ void settle_basis(const RawFlags& raw, bool grow, io::BasisRequest& basis) {
   if (!raw.alpha_file.empty()) {
     basis.alpha = raw.alpha_file;
   } else if (!basis.full_ci && !basis.samples && basis.determinant_files.empty()) {
-    basis.lowest_determinant = grow;
-    if (!grow) basis.alpha = "alphadets.txt";
+    basis.lowest_determinant = command.grow || command.evaluate;
+    if (!basis.lowest_determinant) basis.alpha = "alphadets.txt";
   }
   if (raw.separate_spins) basis.sample_options.basis = io::SampleBasis::separate;
-  if (raw.list_basis) basis.sample_options.basis = io::SampleBasis::determinants;
+  if (raw.list_basis == true) basis.sample_options.basis = io::SampleBasis::determinants;
+  command.growth.product = command.grow && raw.list_basis == false;
+  if (raw.max_strings) command.growth.max_strings = basis.sample_options.max_strings = *raw.max_strings;
   if (raw.electrons) basis.electrons = parse_electrons(*raw.electrons);
 }
 
 /// Refuses what would otherwise be ignored, or would fail only after the solve.
-void check_combination(const CLI::App& app, const Command& command, bool list) {
+void check_combination(const CLI::App& app, const Command& command) {
   const auto refuse = [&](std::initializer_list<const char*> flags, std::string_view reason) {
     for (const char* flag : flags) {
       if (app.count(flag) > 0) throw InputError(fmt::format("{} {}", flag, reason));
     }
   };
-  if (list) {
-    refuse({"--carryover_adetfile", "--carryover_bdetfile", "--dump_matrix_form_wf", "--prefect"},
-           "needs a product basis; for a list of determinants, see --carryovername and --output");
-  } else {
-    refuse({"--carryovername"}, "needs a list of determinants; for a product basis, see --carryover_adetfile");
+  if (!command.basis.samples && !command.grow) refuse({"--basis"}, "requires --samples or --grow");
+  if (!command.basis.samples && !command.growth.product)
+    refuse({"--max_strings"}, "requires --samples, or --grow --basis product");
+  if (command.growth.product) refuse({"--max_determinants"}, "is for a list; a growing product has --max_strings");
+  if (!command.options.pt2) refuse({"--pt2_error"}, "requires --pt2");
+  if (command.evaluate) {
+    refuse({"--adetfile", "--bdetfile", "--full_ci", "--detfiles", "--samples", "--grow", "--spin_complete", "--roots",
+            "--spin_square", "--dry_run"},
+           "has no meaning with --evaluate, which takes the saved states as they are");
   }
   if (command.outputs.state_file.empty() && command.outputs.checkpoint_prefix.empty()) {
     refuse({"--checkpoint_interval"}, "needs --output or --savename");
@@ -182,6 +201,25 @@ void check_combination(const CLI::App& app, const Command& command, bool list) {
 }
 
 }  // namespace
+
+void check_kind_of_basis(const Command& command, bool list) {
+  const OutputFlags& outputs = command.outputs;
+  const std::initializer_list<std::pair<const char*, bool>> of_a_product = {
+      {"--carryover_adetfile", !outputs.alpha_carryover.empty()},
+      {"--carryover_bdetfile", !outputs.beta_carryover.empty()},
+      {"--dump_matrix_form_wf", !outputs.matrix_dump.empty()},
+      {"--prefect", outputs.prefect}};
+  for (const auto& [flag, is_given] : of_a_product) {
+    if (!list || !is_given) continue;
+    throw InputError(
+        fmt::format("{} needs a product basis; for a list of determinants, see --carryovername and --output", flag));
+  }
+  if (!list && !outputs.list_carryover_prefix.empty()) {
+    throw InputError("--carryovername needs a list of determinants; for a product basis, see --carryover_adetfile");
+  }
+  if (!list && command.growth.spin_complete)
+    throw InputError("--spin_complete needs a list of determinants; for samples, give --basis list");
+}
 
 std::optional<Command> read_command_line(const Job& job) {
   Command command;
@@ -198,12 +236,14 @@ std::optional<Command> read_command_line(const Job& job) {
   add_unlisted_flags(app);
   if (!parse_command_line(app, job)) return std::nullopt;
 
-  settle_basis(raw, command.grow, command.basis);
+  settle_basis(raw, command);
   if (app.count("--iteration") + app.count("--block") > 0) {
     command.options.max_products = Index{raw.cycles} * command.steps_per_cycle;
   }
-  const bool list = command.grow || raw.list_basis || !command.basis.determinant_files.empty();
-  check_combination(app, command, list);
+  const bool list =
+      command.grow ? !command.growth.product : raw.list_basis == true || !command.basis.determinant_files.empty();
+  check_combination(app, command);
+  if (!command.evaluate) check_kind_of_basis(command, list);
 
   for (const auto& [name, reason] : idle_flags) {
     if (app.count(name) > 0) job.console.note(fmt::format("{} has no effect: {}", name, reason));

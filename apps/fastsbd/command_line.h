@@ -35,6 +35,8 @@ struct OutputFlags {
   std::string alpha_carryover;
   std::string beta_carryover;
   std::string list_carryover_prefix;
+  std::string rotated_fcidump = "rotated.fcidump";
+  std::string rotation = "rotation.txt";
   bool prefect = false;
 };
 
@@ -46,6 +48,7 @@ struct Command {
   CarryoverRule carryover;
   Growth growth;  ///< Its rule also serves the carryover of a list.
   bool grow = false;
+  bool evaluate = false;
   OutputFlags outputs;
   int steps_per_cycle = 10;
   bool dry_run = false;
@@ -55,6 +58,9 @@ struct Command {
   /// SBD has one for each rank that splits the list.
   [[nodiscard]] int list_carryover_files() const { return std::max(options.grid.alpha, 1); }
 };
+
+/// Throws InputError for flags that need the other kind.
+void check_kind_of_basis(const Command& command, bool list);
 
 /// Returns nothing if the user asked for the help or the version. Throws InputError.
 std::optional<Command> read_command_line(const Job& job);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/launch.h"
-#include "sbd/solver/result.h"
+#include "sbd/grow.h"
 
 namespace sbd::program {
 
@@ -15,7 +15,7 @@ struct ProgramSeconds {
   double total = 0;
 };
 
-void write_result_json(const Job& job, const std::string& path, const Basis& basis, const Result& result,
+void write_result_json(const Job& job, const std::string& path, const Basis& basis, const Grown& result,
                        const ProgramSeconds& seconds);
 
 void write_plan_json(const Job& job, const std::string& path, const Basis& basis, const Plan& plan);

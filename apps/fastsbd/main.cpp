@@ -15,7 +15,10 @@
 #include "fastsbd/outputs.h"
 #include "fastsbd/sbd_lines.h"
 #include "fastsbd/start_states.h"
+#include "fastsbd/verdict.h"
 #include "sbd/core/phase.h"
+#include "sbd/io/state_file.h"
+#include "sbd/methods/spin_completion.h"
 #include "sbd/parallel/first_rank.h"
 #include "sbd/sbd.h"
 
@@ -29,60 +32,16 @@ const std::atomic<bool>& catch_stop_signals() {
   return caught;
 }
 
-Callbacks make_callbacks(const Job& job, const Command& command, SbdLines& lines) {
+Callbacks make_callbacks(const Job& job, const Command& command, SbdLines& lines,
+                         const std::optional<RotatedOrbitals>& orbitals) {
   Callbacks callbacks;
   callbacks.on_plan = [&](const Plan& plan) { print_plan(job.console, plan); };
   callbacks.on_phase = [&](std::string_view phase) { job.console.begin_phase(phase); };
   callbacks.on_note = [&](std::string_view note) { job.console.note(note); };
   callbacks.on_iteration = [&](const Iteration& iteration) { lines.print_iteration(iteration); };
   callbacks.should_stop = [&caught = catch_stop_signals()] { return caught.load(); };
-  callbacks.on_checkpoint = Checkpoints(job, command);
+  callbacks.on_checkpoint = Checkpoints(job, command, orbitals);
   return callbacks;
-}
-
-void print_states(Console& console, const Result& result) {
-  for (std::size_t root = 0; root < result.states.size(); ++root) {
-    const State& state = result.states[root];
-    console.line(fmt::format(
-        " State {}: E {:.10f}, residual {:.1e}, S^2 {}, sector {}", root, state.energy, state.residual,
-        state.spin_square ? fmt::format("{:.6f}", std::max(*state.spin_square, 0.0)) : "unavailable", state.sector));
-  }
-  console.line(
-      fmt::format(" {} after {} products", result.converged() ? "Converged" : "Not converged", result.products));
-}
-
-/// Warns of whatever falls short of the request. A budget that the user set is no failure.
-ExitStatus judge(Console& console, const Result& result, const Options& options) {
-  if (!result.spin_target_met) {
-    console.warn(
-        fmt::format("the spin target S^2 = {} was not reached in this basis", options.spin_square.value_or(0)));
-  }
-  const auto fall_short = [&](std::string_view cause, ExitStatus status) {
-    const double residual = std::ranges::max(result.states, {}, &State::residual).residual;
-    const std::string lack = residual > result.plan.tolerance
-                                 ? fmt::format("the residual is {:.1e}, above {}", residual, result.plan.tolerance)
-                                 : "the search for the lowest states is unfinished";
-    console.warn(fmt::format("not converged: {}; {}", cause, lack));
-    return status;
-  };
-  switch (result.stop) {
-    case Stop::converged:
-      break;
-    case Stop::product_limit:
-      return fall_short("the budget of --iteration times --block products ran out", ExitStatus::success);
-    case Stop::time_limit:
-      return fall_short("--max_time ran out", ExitStatus::success);
-    case Stop::requested:
-      return fall_short("a signal stopped the solve", ExitStatus::not_converged);
-    case Stop::memory_limit:
-      console.warn(fmt::format(
-          "not converged: the list stopped growing at {} determinants, as a longer one does not fit in {}",
-          result.states.front().amplitudes->basis().size(), options.max_memory > 0 ? "--max_memory" : "memory"));
-      return options.max_memory > 0 ? ExitStatus::success : ExitStatus::not_converged;
-    case Stop::stalled:
-      return fall_short("the residual stopped falling", ExitStatus::not_converged);
-  }
-  return ExitStatus::success;
 }
 
 void dry_run(const Job& job, const Command& command, const io::Problem& problem) {
@@ -110,6 +69,27 @@ void carry_over(const Job& job, const Command& command, const Integrals& integra
   write_carryover(command, *carryover, integrals.orbitals(), attempts);
 }
 
+Result solve_or_evaluate(const Job& job, const Command& command, const io::Problem& problem, Options options) {
+  if (!command.evaluate) return solve(problem.integrals, problem.basis, options, job.communicator);
+  options.callbacks.on_checkpoint = nullptr;  // They are saved already.
+  return evaluate(problem.integrals, std::exchange(options.start, {}), options, job.communicator);
+}
+
+/// The basis that is solved in, where that is not the one that was read.
+void replace_basis(const Job& job, const Command& command, Basis& basis) {
+  if (command.evaluate) {
+    const Basis saved = io::read_state_file(command.start.state_file, *job.communicator).front().amplitudes->basis();
+    if (saved.orbitals() != basis.orbitals()) basis.require_same_system(saved, command.start.state_file);
+    basis = saved;
+    check_kind_of_basis(command, !basis.is_product());
+  } else if (command.growth.spin_complete && !command.grow) {
+    constexpr Index bytes_per_determinant = 100;  // While the list is made.
+    const Index bytes = command.options.max_memory;
+    job.communicator->run_together(
+        [&] { basis = bytes > 0 ? spin_completed(basis, bytes / bytes_per_determinant) : spin_completed(basis); });
+  }
+}
+
 ExitStatus solve_and_report(const Job& job, const Command& command, const io::Problem& problem,
                             const Stopwatch& since_start) {
   const Communicator& communicator = *job.communicator;
@@ -121,10 +101,12 @@ ExitStatus solve_and_report(const Job& job, const Command& command, const io::Pr
   const Timing reading{"read", 1, communicator.reduced(elapsed, Reduction::min),
                        communicator.reduced(elapsed, Reduction::max)};
   options.max_seconds = std::max(options.max_seconds - reading.max_seconds, 0.0);
-  options.callbacks = make_callbacks(job, command, lines);
+  std::optional<RotatedOrbitals> orbitals;
+  options.callbacks = make_callbacks(job, command, lines, orbitals);
 
-  Result result = command.grow ? grow_and_report(job, command, problem, options)
-                               : solve(problem.integrals, problem.basis, options, job.communicator);
+  Grown result = command.grow ? grow_and_report(job, command, problem, options, orbitals)
+                              : Grown{solve_or_evaluate(job, command, problem, options)};
+  const Integrals& integrals = orbitals ? *orbitals->integrals : problem.integrals;
   if (options.timings) result.timings.insert(result.timings.begin(), reading);
 
   // Printing comes first, so that a failure to write does not take the energies with it.
@@ -132,8 +114,8 @@ ExitStatus solve_and_report(const Job& job, const Command& command, const io::Pr
   job.console.begin_phase("writing");
   print_states(job.console, result);
   print_timings(job.console, result.timings);
-  lines.print_result(result, problem.integrals);
-  const ExitStatus status = judge(job.console, result, options);
+  lines.print_result(result, integrals);
+  const ExitStatus status = judge(job.console, result, command);
 
   Attempts attempts(job);
   const State& lowest = result.states.front();
@@ -143,10 +125,10 @@ ExitStatus solve_and_report(const Job& job, const Command& command, const io::Pr
     attempts.on_all_ranks(
         [&] { write_result_json(job, command.outputs.json, lowest.amplitudes->basis(), result, seconds); });
   };
-  write_states(job, command, result.states, attempts);
+  write_states(job, command, result.states, orbitals, attempts);
   // The JSON comes last, to time all the rest, unless the system might kill the job for an expansion's memory.
   if (expands(command.carryover)) write_json();
-  carry_over(job, command, problem.integrals, lowest, lines, attempts);
+  carry_over(job, command, integrals, lowest, lines, attempts);
   if (!expands(command.carryover)) write_json();
   return attempts.status_or(status);
 }
@@ -156,7 +138,8 @@ ExitStatus run(const Job& job) {
   const std::optional<Command> command = read_command_line(job);
   if (!command) return ExitStatus::success;
 
-  const io::Problem problem = read_shared_problem(job, command->fcidump, command->basis, command->options.max_memory);
+  io::Problem problem = read_shared_problem(job, command->fcidump, command->basis, command->options.max_memory);
+  replace_basis(job, *command, problem.basis);
   print_problem(job.console, problem.basis);
   check_outputs(job, *command, problem);
   if (!command->dry_run) return solve_and_report(job, *command, problem, since_start);

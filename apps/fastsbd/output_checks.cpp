@@ -20,7 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-bool ends_as_product(const Command& command, const Basis& basis) { return basis.is_product() && !command.grow; }
+bool ends_as_product(const Command& command, const Basis& basis) {
+  return command.grow ? command.growth.product : basis.is_product();
+}
 
 Paths loaded_checkpoint(const Command& command, bool product) {
   const std::string& prefix = command.start.checkpoint_prefix;
@@ -48,6 +50,10 @@ std::vector<PlannedOutput> result_outputs(const Command& command, bool product) 
   if (command.options.density_matrices) {
     outputs.push_back({{"--rdm", {io::one_particle_rdm_name, io::two_particle_rdm_name}}});
   }
+  if (command.growth.natural_orbitals) {
+    outputs.push_back({{"--rotated_fcidump", {names.rotated_fcidump}}});
+    outputs.push_back({{"--rotation", {names.rotation}}});
+  }
   if (names.prefect) {
     const auto [alpha, beta] = io::prefect_occupancy_names;
     outputs.push_back({{"--prefect", {io::prefect_energy_name, alpha, beta}}});
@@ -74,18 +80,21 @@ std::vector<CarryoverOutput> string_outputs(const Command& command, const io::Pr
   const bool spins_are_alike = basis.alpha() == basis.beta() && problem.integrals.restricted();
   const bool shared = spins_are_alike && io::replace_each_other(names.alpha_carryover, names.beta_carryover);
 
+  const auto candidates = [&](Spin spin) {
+    return command.grow ? command.growth.max_strings : basis.strings(spin).size();
+  };
   std::vector<CarryoverOutput> outputs;
   if (!names.alpha_carryover.empty()) {
     outputs.push_back({{{"--carryover_adetfile", {names.alpha_carryover}}, text_files({alpha, shared ? beta : alpha})},
-                       basis.alpha().size()});
+                       candidates(Spin::alpha)});
   }
   if (!names.beta_carryover.empty() && !shared) {
-    outputs.push_back({{{"--carryover_bdetfile", {names.beta_carryover}}, text_files({beta})}, basis.beta().size()});
+    outputs.push_back({{{"--carryover_bdetfile", {names.beta_carryover}}, text_files({beta})}, candidates(Spin::beta)});
   }
   if (names.prefect) {
     const bool reads_back = io::is_binary_name(alpha) && basis.orbitals() % 8 == 0;  // Only the padding differs.
     outputs.push_back(
-        {{{"--prefect", {io::prefect_carryover_name}}, reads_back ? Paths{alpha} : Paths()}, basis.alpha().size()});
+        {{{"--prefect", {io::prefect_carryover_name}}, reads_back ? Paths{alpha} : Paths()}, candidates(Spin::alpha)});
   }
   return outputs;
 }

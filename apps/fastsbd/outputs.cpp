@@ -7,19 +7,35 @@
 #include "sbd/io/carryover_files.h"
 #include "sbd/io/destination.h"
 #include "sbd/io/matrix_dump.h"
+#include "sbd/io/orbital_files.h"
 #include "sbd/io/prefect_files.h"
 #include "sbd/io/rdm_files.h"
 #include "sbd/io/sbd_checkpoint.h"
 #include "sbd/io/state_file.h"
+#include "sbd/parallel/first_rank.h"
 
 namespace sbd::program {
 namespace {
 
-/// One collective step for each output from which a run can restart.
+/// One collective step for each output from which a run can restart. States need the orbitals that they are in.
 std::vector<std::function<void()>> saves(const Command& command, std::span<const State> states,
+                                         const std::optional<RotatedOrbitals>& orbitals,
                                          const Communicator& communicator) {
   const OutputFlags& outputs = command.outputs;
   std::vector<std::function<void()>> steps;
+  if (orbitals && !outputs.rotated_fcidump.empty()) {
+    const Basis& basis = states.front().amplitudes->basis();
+    steps.emplace_back([&] {
+      run_on_first_rank(communicator, [&] {
+        io::write_fcidump(outputs.rotated_fcidump, *orbitals->integrals,
+                          {basis.alpha().electrons(), basis.beta().electrons()});
+      });
+    });
+  }
+  if (orbitals && !outputs.rotation.empty()) {
+    steps.emplace_back(
+        [&] { run_on_first_rank(communicator, [&] { io::write_rotation(outputs.rotation, *orbitals); }); });
+  }
   if (!outputs.state_file.empty()) {
     steps.emplace_back([&, states] { io::write_state_file(outputs.state_file, states, communicator); });
   }
@@ -49,8 +65,13 @@ void write_observables(const Command& command, const State& state, Attempts& att
 }  // namespace
 
 void Checkpoints::operator()(std::span<const State> states) {
+  const OutputFlags& outputs = command_.outputs;
+  if (outputs.state_file.empty() && outputs.checkpoint_prefix.empty()) return;
+  const bool is_stream =
+      job_.communicator->rank() == 0 && io::is_stream(outputs.state_file);  // It takes only one save.
+  if (job_.communicator->reduced(is_stream ? 1 : 0, Reduction::max) > 0) return;
   const Phase phase("save");
-  const auto steps = saves(command_, states, *job_.communicator);
+  const auto steps = saves(command_, states, orbitals_, *job_.communicator);
   failing_.resize(steps.size());
   for (std::size_t k = 0; k < steps.size(); ++k) {
     const std::optional<Failure> failure = failure_of(*job_.communicator, steps[k]);
@@ -59,9 +80,10 @@ void Checkpoints::operator()(std::span<const State> states) {
   }
 }
 
-void write_states(const Job& job, const Command& command, std::span<const State> states, Attempts& attempts) {
+void write_states(const Job& job, const Command& command, std::span<const State> states,
+                  const std::optional<RotatedOrbitals>& orbitals, Attempts& attempts) {
   const Phase phase("save");
-  for (const auto& save : saves(command, states, *job.communicator)) attempts.on_all_ranks(save);
+  for (const auto& save : saves(command, states, orbitals, *job.communicator)) attempts.on_all_ranks(save);
   if (const std::string& dump = command.outputs.matrix_dump; !dump.empty()) {
     attempts.on_all_ranks([&] { io::write_matrix_dump(dump, states.front().amplitudes, *job.communicator); });
   }

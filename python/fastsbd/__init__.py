@@ -6,6 +6,7 @@
 from fastsbd._basis import Wavefunction, all_strings
 from fastsbd._core import build_flags, gpu_available, release_cached_memory
 from fastsbd._core import version as __version__
+from fastsbd._grow import Extrapolation, Grown, RotatedOrbitals, Round, grow, spin_complete
 from fastsbd._options import Options
 from fastsbd._readers import (
     Fcidump,
@@ -16,23 +17,31 @@ from fastsbd._readers import (
     read_states,
     read_strings,
 )
-from fastsbd._result import ConvergenceWarning, DensityMatrices, Result, State
-from fastsbd._solve import solve, solve_batch, solve_determinants
+from fastsbd._result import ConvergenceWarning, DensityMatrices, IntruderWarning, Pt2, Result, State
+from fastsbd._solve import evaluate, solve, solve_batch, solve_determinants
 from fastsbd._solver import Solver
 
 __all__ = [
     "ConvergenceWarning",
     "DensityMatrices",
+    "Extrapolation",
     "Fcidump",
+    "Grown",
+    "IntruderWarning",
     "Options",
+    "Pt2",
     "Result",
+    "RotatedOrbitals",
+    "Round",
     "Solver",
     "State",
     "Wavefunction",
     "__version__",
     "all_strings",
     "build_flags",
+    "evaluate",
     "gpu_available",
+    "grow",
     "read_determinants",
     "read_fcidump",
     "read_samples",
@@ -43,4 +52,5 @@ __all__ = [
     "solve",
     "solve_batch",
     "solve_determinants",
+    "spin_complete",
 ]

@@ -59,6 +59,7 @@ class Stop(enum.Enum):
     stalled = ...
     product_limit = ...
     time_limit = ...
+    memory_limit = ...
 
 class SampleBasis(enum.Enum):
     merged = ...
@@ -69,11 +70,19 @@ class Options:
     start: list[Wavefunction]
     def set(self, name: str, value: object, /) -> None: ...
 
+class Pt2:
+    correction: float
+    error: float
+    variance: float
+    variance_error: float
+    intruder: str | None
+
 class State:
     energy: float
     residual: float
     sector: str
     spin_square: float | None
+    pt2: Pt2 | None
     wavefunction: Wavefunction
     def occupancies(self) -> list[_Floats]: ...
     def one_rdms(self) -> list[_Floats]: ...
@@ -92,9 +101,37 @@ class Solver:
     def __init__(self, integrals: Integrals, communicator: int | None, /) -> None: ...
     def solve(self, basis: Basis, options: Options, on_iteration: _OnIteration, /) -> Result: ...
     def solve_batch(self, bases: Sequence[Basis], options: Options, on_iteration: _OnIteration, /) -> list[Result]: ...
+    def evaluate(self, states: Sequence[Wavefunction], options: Options, /) -> Result: ...
     def set_integrals(self, integrals: Integrals, /) -> None: ...
     def apply(self, x: Wavefunction, options: Options, /) -> Wavefunction: ...
     def forget(self) -> None: ...
+
+class Growth:
+    max_determinants: int
+    product: bool
+    max_strings: int
+    spin_complete: bool
+    natural_orbitals: bool
+    def __init__(self, cutoff: float | None, truncation: float, /) -> None: ...
+
+class Round:
+    determinants: int
+    energies: list[float]
+    pt2: list[Pt2]
+    seconds: float
+
+class Extrapolation:
+    energy: float
+    uncertainty: float
+
+class RotatedOrbitals:
+    rotation: list[list[float]]
+    integrals: Integrals
+
+class Grown(Result):
+    rounds: list[Round]
+    extrapolations: list[Extrapolation]
+    orbitals: RotatedOrbitals | None
 
 class Remarks:
     warnings: list[str]
@@ -107,6 +144,17 @@ class Fcidump:
     def integrals(self) -> Integrals: ...
 
 def make_wavefunction(basis: Basis, amplitudes: _Floats, /) -> Wavefunction: ...
+def grow(
+    integrals: Integrals,
+    basis: Basis,
+    growth: Growth,
+    options: Options,
+    communicator: int | None,
+    on_iteration: _OnIteration,
+    on_round: Callable[[int, int, float], object] | None,
+    /,
+) -> Grown: ...
+def spin_completed(basis: Basis, /) -> Basis: ...
 def gpu_available() -> bool: ...
 def release_cached_memory() -> None: ...
 def read_strings(path: _Path, orbitals: int, remarks: Remarks, /) -> StringList: ...

@@ -10,6 +10,10 @@ class LibraryOptions(TypedDict, total=False):
     """Number of lowest states."""
     spin_square: float | None
     """Seek states with this S(S+1)."""
+    pt2: bool
+    """Add the second-order energy and the variance."""
+    pt2_error: float
+    """The standard error that sampling may leave in PT2; 0 is exact."""
     sector: Literal["lowest", "start"]
     """Search all symmetry sectors, or keep to that of the start."""
     backend: Literal["auto", "cpu", "gpu"]
@@ -25,7 +29,7 @@ class LibraryOptions(TypedDict, total=False):
     search_space: int
     """Most Davidson vectors; 0 leaves it to the plan."""
     seed: int
-    """Of the random part of start vectors."""
+    """Of the random part of start vectors, and of samples."""
     timings: bool
     """Time each phase, which slows a GPU down."""
     max_products: int

@@ -14,6 +14,28 @@ class ConvergenceWarning(RuntimeWarning):
     """A solve ended above its tolerance, or away from its target spin or angular momentum."""
 
 
+class IntruderWarning(RuntimeWarning):
+    """A denominator of PT2 is near zero, or has the wrong sign."""
+
+
+@dataclass(frozen=True)
+class Pt2:
+    """Sums over the determinants D outside the basis, with r = H c. Errors are standard errors, and 0 if exact."""
+
+    correction: float
+    """Epstein and Nesbet's: the sum of r_D^2 / (E - H_DD)."""
+    error: float
+    variance: float
+    """The sum of r_D^2."""
+    variance_error: float
+    intruder: str | None
+    """Names a determinant for which perturbation theory fails."""
+
+
+def to_pt2(native: _core.Pt2) -> Pt2:
+    return Pt2(native.correction, native.error, native.variance, native.variance_error, native.intruder)
+
+
 @dataclass(frozen=True, eq=False)
 class DensityMatrices:
     """In PySCF's order: ``[p, q]`` is <p+ q>, and ``[p, q, r, s]`` is <p+ r+ s q>."""
@@ -53,6 +75,8 @@ class State:
     """With ``rdms=True``."""
     wavefunction: Wavefunction | None
     """Normalized, with ascending labels; None with ``amplitudes=False``."""
+    pt2: Pt2 | None = None
+    """With ``pt2=True``, unless the time or the memory ran out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +85,7 @@ class Result:
 
     states: tuple[State, ...]
     stop: str
-    """Why the solve ended: "converged", "stalled", "product_limit" or "time_limit"."""
+    """Why the solve ended: "converged", "stalled", "product_limit", "time_limit" or "memory_limit"."""
     spin_target_met: bool
     products: int
     backend: str
@@ -102,6 +126,12 @@ class Result:
         return self.states[0].rdms
 
     @property
+    def pt2(self) -> Pt2:
+        if self.states[0].pt2 is None:
+            raise AttributeError("PT2 is computed only with pt2=True, and within the time and the memory")
+        return self.states[0].pt2
+
+    @property
     def wavefunction(self) -> Wavefunction:
         if self.states[0].wavefunction is None:
             raise AttributeError("the amplitudes were left out by amplitudes=False")
@@ -129,7 +159,10 @@ def _to_state(native: _core.State, amplitudes: bool) -> State:
         alpha_alpha, beta_beta, alpha_beta = (block.reshape((orbitals,) * 4) for block in native.two_rdms())
         rdms = DensityMatrices((alpha, beta), (alpha_alpha, alpha_beta, beta_beta))
     wavefunction = from_native(native.wavefunction) if amplitudes else None
-    return State(native.energy, native.residual, native.sector, native.spin_square, occupancies, rdms, wavefunction)
+    pt2 = None if native.pt2 is None else to_pt2(native.pt2)
+    return State(
+        native.energy, native.residual, native.sector, native.spin_square, occupancies, rdms, wavefunction, pt2
+    )
 
 
 def to_result(native: _core.Result, amplitudes: bool) -> Result:
@@ -152,3 +185,6 @@ def warn_if_unfinished(result: Result) -> None:
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     if not result.spin_target_met:
         warnings.warn("the basis has no state close to the target spin", ConvergenceWarning, stacklevel=3)
+    for root, state in enumerate(result.states):
+        if state.pt2 is not None and state.pt2.intruder is not None:
+            warnings.warn(f"state {root}: {state.pt2.intruder}", IntruderWarning, stacklevel=3)

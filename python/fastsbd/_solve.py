@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from fastsbd._arrays import TwoElectron, to_integrals
-from fastsbd._basis import StringsLike, list_basis, product_basis
+from fastsbd._basis import StringsLike, Wavefunction, list_basis, product_basis
 from fastsbd._options import Options
 from fastsbd._result import Result, warn_if_unfinished
 from fastsbd._solver import NativeSolvers
@@ -93,3 +93,21 @@ def solve_batch(
     for result in results:
         warn_if_unfinished(result)
     return results
+
+
+def evaluate(
+    h1: ArrayLike,
+    eri: TwoElectron,
+    states: Sequence[Wavefunction],
+    *,
+    constant: float = 0.0,
+    comm: Intracomm | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """What ``solve`` would report of given states over one basis, such as saved ones, without solving.
+
+    It normalizes them, and warns if one is no eigenstate to within the tolerance.
+    """
+    result = NativeSolvers(to_integrals(h1, eri, constant), comm).evaluate(states, options)
+    warn_if_unfinished(result)
+    return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from fastsbd import _core
@@ -19,14 +19,19 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+def several_ranks(comm: Intracomm | None) -> Intracomm | None:
+    """The communicator, or None if it has only this rank."""
+    if comm is not None and not hasattr(comm, "py2f"):  # Importing mpi4py for its class would start MPI.
+        raise TypeError(f"comm must be an mpi4py communicator, or None, not {comm!r}")
+    return comm if comm is not None and comm.size > 1 else None
+
+
 class NativeSolvers:
     """The library's solver for all ranks of ``comm`` together, and that for this rank alone. Neither warns."""
 
     def __init__(self, integrals: _core.Integrals, comm: Intracomm | None) -> None:
-        if comm is not None and not hasattr(comm, "py2f"):  # Importing mpi4py for its class would start MPI.
-            raise TypeError(f"comm must be an mpi4py communicator, or None, not {comm!r}")
         self.integrals = integrals
-        self._comm = comm if comm is not None and comm.size > 1 else None
+        self._comm = several_ranks(comm)
         self._by_handle: dict[int | None, _core.Solver] = {}
 
     def set_integrals(self, integrals: _core.Integrals) -> None:
@@ -61,6 +66,11 @@ class NativeSolvers:
             if isinstance(share, BaseException):
                 raise share
         return [shares[k % comm.size][k // comm.size] for k in range(len(bases))]
+
+    def evaluate(self, states: Sequence[Wavefunction], options: Options) -> Result:
+        natives = [to_native(x, self.integrals.orbitals) for x in checked("states", states, Sequence[Wavefunction])]
+        result = self._solver(self._comm).evaluate(natives, self._native(options))
+        return to_result(result, options.get("amplitudes", True))
 
     def apply(self, x: Wavefunction, options: Options) -> Wavefunction:
         return from_native(self._solver(self._comm).apply(to_native(x, self.integrals.orbitals), self._native(options)))
@@ -147,6 +157,13 @@ class Solver:
         for result in results:
             warn_if_unfinished(result)
         return results
+
+    def evaluate(self, states: Sequence[Wavefunction], **options: Unpack[Options]) -> Result:
+        """Like ``fastsbd.evaluate``. It neither uses nor replaces the last states."""
+        with self._turn:
+            result = self._solvers.evaluate(states, self.options | options)
+        warn_if_unfinished(result)
+        return result
 
     def apply(self, x: Wavefunction, **options: Unpack[Options]) -> Wavefunction:
         """H x within the basis of x, with the constant term. The result's labels ascend, whatever the order of x's."""

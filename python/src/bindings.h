@@ -26,6 +26,7 @@ nb::object to_array(std::span<const T> elements) {
   return nb::ndarray<nb::numpy, T>(const_cast<T*>(elements.data()), {elements.size()}).cast(nb::rv_policy::copy);
 }
 
+void bind_growth(nb::module_& module);
 void bind_integrals(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_readers(nb::module_& module);

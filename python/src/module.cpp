@@ -76,5 +76,6 @@ NB_MODULE(_core, module) {
   bind_integrals(module);
   bind_options(module);
   bind_solve(module);
+  bind_growth(module);
   bind_readers(module);
 }

@@ -1,92 +1,8 @@
-// Results, and a solver that runs without the GIL and still hears Ctrl-C.
-#include <atomic>
-#include <chrono>
-#include <thread>
-
-#include "bindings.h"
-#include "sbd/sbd.h"
-
-#ifdef SBD_HAVE_MPI
-#include "sbd/parallel/mpi.h"
-#endif
+// Results, and the solver.
+#include "hooks.h"
 
 namespace sbd::python {
 namespace {
-
-/// Lets Python run during a solve: its signal handlers, and the caller's callback. If either raises, the solve stops.
-class PythonHooks {
- public:
-  explicit PythonHooks(nb::handle on_iteration) : on_iteration_(on_iteration) {}
-
-  [[nodiscard]] Options attach(Options options) {
-    options.callbacks.should_stop = [this] {
-      // Signal handlers run in one thread only, and waiting for the GIL at every step would slow small solves.
-      if (std::this_thread::get_id() == caller_ && Clock::now() >= next_poll_) {
-        run_python([] {
-          if (PyErr_CheckSignals() != 0) throw nb::python_error();
-        });
-        next_poll_ = Clock::now() + poll_interval;
-      }
-      return stopped_.load();
-    };
-    if (!on_iteration_.is_none()) {
-      options.callbacks.on_iteration = [this](const Iteration& step) {
-        run_python([&] { on_iteration_(step.products, to_array(step.energies), step.residual); });
-      };
-    }
-    return options;
-  }
-
-  /// Collective. Raises what stopped the solve on this rank, or KeyboardInterrupt if another rank stopped it.
-  void finish(const Communicator& communicator) {
-    if (communicator.reduced(stopped_ ? 1 : 0, Reduction::max) == 0) return;
-    if (error_) std::rethrow_exception(error_);
-    PyErr_SetString(PyExc_KeyboardInterrupt, "another rank stopped the solve");
-    throw nb::python_error();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds poll_interval{50};
-
-  template <class Work>
-  void run_python(Work work) {
-    const nb::gil_scoped_acquire locked;
-    try {
-      if (!stopped_) work();
-    } catch (const nb::python_error&) {
-      error_ = std::current_exception();
-      stopped_ = true;
-    }
-  }
-
-  nb::handle on_iteration_;
-  std::thread::id caller_ = std::this_thread::get_id();
-  Clock::time_point next_poll_ = Clock::now() + poll_interval;
-  std::atomic<bool> stopped_ = false;
-  std::exception_ptr error_;  ///< Guarded by the GIL.
-};
-
-/// From the Fortran handle that mpi4py's Comm.py2f() gives.
-std::shared_ptr<const Communicator> to_communicator(std::optional<int> handle) {
-  if (!handle) return serial_communicator();
-#ifdef SBD_HAVE_MPI
-  return mpi_communicator(MPI_Comm_f2c(*handle));
-#else
-  throw BackendError("this build of fastsbd has no MPI, so ranks cannot solve together; install it from source");
-#endif
-}
-
-template <class Work>
-auto with_hooks(const Options& options, nb::handle on_iteration, const Communicator& communicator, Work work) {
-  PythonHooks hooks(on_iteration);
-  auto result = [&] {
-    const nb::gil_scoped_release unlocked;
-    return work(hooks.attach(options));
-  }();
-  hooks.finish(communicator);
-  return result;
-}
 
 template <std::size_t Count>
 nb::list to_arrays(const std::array<std::vector<double>, Count>& blocks) {
@@ -100,13 +16,24 @@ void bind_results(nb::module_& module) {
       .value("converged", Stop::converged)
       .value("stalled", Stop::stalled)
       .value("product_limit", Stop::product_limit)
-      .value("time_limit", Stop::time_limit);
+      .value("time_limit", Stop::time_limit)
+      .value("memory_limit", Stop::memory_limit);
+
+  nb::class_<Pt2>(module, "Pt2")
+      .def_ro("correction", &Pt2::correction)
+      .def_ro("error", &Pt2::error)
+      .def_ro("variance", &Pt2::variance)
+      .def_ro("variance_error", &Pt2::variance_error)
+      .def_prop_ro("intruder", [](const Pt2& pt2) {
+        return pt2.intruder ? std::optional(pt2.intruder->description()) : std::nullopt;
+      });
 
   nb::class_<State>(module, "State")
       .def_ro("energy", &State::energy)
       .def_ro("residual", &State::residual)
       .def_ro("sector", &State::sector)
       .def_ro("spin_square", &State::spin_square)
+      .def_ro("pt2", &State::pt2)
       .def_ro("wavefunction", &State::amplitudes)
       .def("occupancies", [](const State& state) { return to_arrays(state.occupancies); })
       .def("one_rdms",
@@ -130,7 +57,7 @@ void bind_results(nb::module_& module) {
            })
       .def_prop_ro("backend", [](const Result& result) { return result.plan.backend; })
       .def_prop_ro("seconds", [](const Result& result) {
-        return result.setup_seconds + result.solve_seconds + result.observables_seconds;
+        return result.setup_seconds + result.solve_seconds + result.observables_seconds + result.pt2_seconds;
       });
 }
 
@@ -141,11 +68,15 @@ struct BoundSolver {
 
   Result solve(const Basis& basis, const Options& options, nb::handle on_iteration) {
     return with_hooks(options, on_iteration, *communicator,
-                      [&](const Options& all) { return solver.solve(basis, all); });
+                      [&](const Options& all, PythonHooks& /*hooks*/) { return solver.solve(basis, all); });
   }
   std::vector<Result> solve_batch(const std::vector<Basis>& bases, const Options& options, nb::handle on_iteration) {
     return with_hooks(options, on_iteration, *communicator,
-                      [&](const Options& all) { return solver.solve_batch(bases, all); });
+                      [&](const Options& all, PythonHooks& /*hooks*/) { return solver.solve_batch(bases, all); });
+  }
+  Result evaluate(const std::vector<std::shared_ptr<const Wavefunction>>& states, const Options& options) {
+    return with_hooks(options, nb::none(), *communicator,
+                      [&](const Options& all, PythonHooks& /*hooks*/) { return solver.evaluate(states, all); });
   }
 
   std::shared_ptr<const Communicator> communicator;
@@ -161,6 +92,7 @@ void bind_solve(nb::module_& module) {
       .def(nb::init<std::shared_ptr<const Integrals>, std::optional<int>>(), nb::arg(), nb::arg().none())
       .def("solve", &BoundSolver::solve, nb::arg(), nb::arg(), nb::arg().none())
       .def("solve_batch", &BoundSolver::solve_batch, nb::arg(), nb::arg(), nb::arg().none())
+      .def("evaluate", &BoundSolver::evaluate)
       .def("set_integrals",
            [](BoundSolver& bound, std::shared_ptr<const Integrals> integrals) {
              bound.solver.set_integrals(std::move(integrals));
