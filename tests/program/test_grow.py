@@ -59,6 +59,16 @@ def test_a_field_leaves_no_point_group_to_go_by(fastsbd, name):
     assert fastsbd.solve(*system, *TO_THE_END)["energy"] == approx(exact["energy"], abs=1e-8)
 
 
+@pytest.mark.parametrize("flags", ["", "--spin_square 0"])
+@pytest.mark.parametrize(("seed", "field"), [(seed, field) for seed in range(8, 12) for field in (0, 0.002)])
+def test_the_singlet_at_the_foot_of_a_spin_ladder(fastsbd, seed, field, flags):
+    """In delocalized orbitals, the determinants with the lowest diagonal elements hold only its higher rungs."""
+    path = ZOO["N2 dissociated"].write(fastsbd.folder / "fcidump", seed, field=field)
+    result = fastsbd.solve("--fcidump", path, "--grow", *flags.split())
+    assert result["energies"] == approx(lowest_by_pyscf(path, spin_square=0), abs=2e-5)
+    assert result["spin_squares"] == approx([0], abs=0.01)
+
+
 def test_singlets_of_several_irreps(fastsbd):
     path = ZOO["H2O"].write(fastsbd.folder / "fcidump")
     result = fastsbd.solve("--fcidump", path, "--grow", "--roots", 4, "--spin_square", 0, ranks=2)

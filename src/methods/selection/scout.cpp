@@ -74,23 +74,49 @@ class Scout {
     return static_cast<int>(std::clamp<Index>(100'000 / size, 1, wanted));
   }
 
-  /// Spins rise until three in a row have no state that can win.
   void open_lanes() {
     const int orbitals = selector_.integrals().orbitals();
     const int most_flips =
         selector_.integrals().restricted() ? std::min(electrons_[1 - majority_], orbitals - electrons_[majority_]) : 0;
     if (options_.spin_square) {
-      const double flips = std::round(std::sqrt(*options_.spin_square + 0.25) - 0.5 - spin(0));
-      open_spin(std::clamp(static_cast<int>(flips), 0, most_flips));
+      const double wanted = std::round(std::sqrt(*options_.spin_square + 0.25) - 0.5 - spin(0));
+      const int flips = std::clamp(static_cast<int>(wanted), 0, most_flips);
+      open_spins(flips + 1, most_flips);
+      const ByIrrep offspring = offspring_of(flips + 1);
+      forget_lanes();
+      open_spin(flips, offspring, false);
       if (!lanes_.empty()) return;
     }
-    for (int flips = 0; flips <= most_flips && (lanes_.empty() || flips <= lanes_.back().flips + 3); ++flips) {
-      open_spin(flips);
-    }
+    open_spins(0, most_flips);
   }
 
-  void open_spin(int flips) {
-    if (selector_.stop()) return;
+  void forget_lanes() {
+    lanes_.clear();
+    largest_fall_ = 0;
+    lowest_dropped_ = infinity;
+  }
+
+  /// Spins rise until three in a row have no state that can win. Where such a state has weakly coupled open shells, a
+  /// ladder of lower spins lies close to it. In delocalized orbitals those need determinants that neither have low
+  /// diagonal elements nor couple to such. So on the way back down, each spin seeds the next.
+  void open_spins(int least_flips, int most_flips) {
+    int flips = least_flips;
+    for (; flips <= most_flips && (lanes_.empty() || flips <= lanes_.back().flips + 3); ++flips)
+      open_spin(flips, {}, false);
+    while (--flips > least_flips) open_spin(flips - 1, offspring_of(flips), true);
+  }
+
+  [[nodiscard]] ByIrrep offspring_of(int flips) const {
+    std::vector<State> states;
+    for (const Lane& lane : lanes_) {
+      if (lane.flips == flips) states.insert(states.end(), lane.result.states.begin(), lane.result.states.end());
+    }
+    return spin_flip_excitations(states, static_cast<Spin>(majority_), selector_.symmetry().group);
+  }
+
+  /// With `again`, only the irreps that have offspring start anew.
+  void open_spin(int flips, const ByIrrep& offspring, bool again) {
+    if (selector_.stop() || (again && std::ranges::all_of(offspring, &ByIrrep::value_type::empty))) return;
     std::array<int, 2> electrons = electrons_;
     electrons[majority_] += flips;
     electrons[1 - majority_] -= flips;
@@ -100,16 +126,18 @@ class Scout {
     const auto low = low_determinants(integrals, group, electrons, count);
 
     // Higher spins have less correlation to gain than the lower ones have shown.
-    const double most_fall = lanes_.empty() ? infinity : 1.5 * largest_fall_;
+    const double most_fall = lanes_.empty() || again ? infinity : 1.5 * largest_fall_;
     const double bar = ceiling();
     for (int irrep = 0; irrep < group.irreps && !selector_.stop(); ++irrep) {
-      if (low[irrep].empty() || irrep_.value_or(irrep) != irrep) continue;
+      if (low[irrep].empty() || irrep_.value_or(irrep) != irrep || (again && offspring[irrep].empty())) continue;
       const double diagonal = low[irrep].front().energy + integrals.constant();
       if (diagonal - most_fall > bar) {
         lowest_dropped_ = std::min(lowest_dropped_, diagonal - most_fall);
         continue;
       }
-      Lane lane{irrep, flips, with_spin_partners(low[irrep], integrals.orbitals(), 1000 + Index{8} * count), 0};
+      std::erase_if(lanes_, [&](const Lane& lane) { return lane.irrep == irrep && lane.flips == flips; });
+      Lane lane{irrep, flips,
+                with_spin_partners(low[irrep], offspring[irrep], integrals.orbitals(), 1000 + Index{8} * count), 0};
       lane.roots = std::min(options_.roots, 4) + guards(lane.seeds.list.size());
       solve(lane, lane.seeds.list);
       for (const Forecast& forecast : lane.forecasts) {

@@ -56,19 +56,63 @@ void for_each_partner(const Key& key, const OpenShells& shells, int orbitals, Vi
 
 }  // namespace
 
-Seeds with_spin_partners(std::span<const LowDeterminant> determinants, int orbitals, Index size) {
+Seeds with_spin_partners(std::span<const LowDeterminant> determinants, std::span<const Key> others, int orbitals,
+                         Index size) {
   WordSet keys(key_width(orbitals));
   double states = 0;
-  for (const LowDeterminant& determinant : determinants) {
-    if (keys.contains(determinant.key.data())) continue;
-    const OpenShells shells(determinant.key, orbitals);
-    if (keys.size() + shells.arrangements() > static_cast<double>(size)) break;
-    for_each_partner(determinant.key, shells, orbitals, [&](const Key& partner) { keys.insert(partner.data()); });
+  const auto add = [&](const Key& key, Index most) {
+    if (keys.contains(key.data())) return true;
+    const OpenShells shells(key, orbitals);
+    if (keys.size() + shells.arrangements() > static_cast<double>(most)) return false;
+    for_each_partner(key, shells, orbitals, [&](const Key& partner) { keys.insert(partner.data()); });
     states += shells.least_spin_states();
+    return true;
+  };
+  for (const LowDeterminant& determinant : determinants) {
+    if (!add(determinant.key, size)) break;
   }
-  if (keys.size() > 0) return {list_of(orbitals, {&keys}), true, std::llround(states)};
+  const Index most = keys.size() + size;
+  if (keys.size() > 0) {
+    for (const Key& key : others) add(key, most);
+    return {list_of(orbitals, {&keys}), true, std::llround(states)};
+  }
   for (const LowDeterminant& determinant : determinants) keys.insert(determinant.key.data());
+  for (const Key& key : others.first(std::min<std::size_t>(others.size(), size))) keys.insert(key.data());
   return {list_of(orbitals, {&keys}), false, keys.size()};
+}
+
+ByIrrep spin_flip_excitations(std::span<const State> states, Spin lowered, const PointGroup& group) {
+  constexpr double least_weight = 1e-3;
+  const auto orbitals = static_cast<int>(group.orbital_irreps.size());
+  const Spin raised = lowered == Spin::alpha ? Spin::beta : Spin::alpha;
+  std::vector<std::pair<double, Key>> excited;
+  for (const State& state : states) {
+    std::vector<int> half_filled;
+    for (int p = 0; p < orbitals; ++p) {
+      if (std::abs(state.occupancies[0][p] + state.occupancies[1][p] - 1) < 0.6) half_filled.push_back(p);
+    }
+    if (half_filled.size() < 3) continue;
+    for (Index i = 0; const double c : state.amplitudes->read_all()) {
+      const Key key = key_of(state.amplitudes->basis(), i++);
+      for (std::size_t pq = 0; pq < half_filled.size() * half_filled.size() && c * c > least_weight; ++pq) {
+        const int p = half_filled[pq / half_filled.size()];
+        const int q = half_filled[pq % half_filled.size()];
+        Key child = key;
+        if (is_occupied(string_in(child, raised, orbitals), p) || !is_occupied(string_in(child, lowered, orbitals), q))
+          continue;
+        flip_orbital(string_in(child, raised, orbitals), p);
+        flip_orbital(string_in(child, lowered, orbitals), q);
+        excited.emplace_back(-c * c, child);
+      }
+    }
+  }
+  std::ranges::sort(excited);
+  ByIrrep by_irrep;
+  for (const auto& [weight, key] : excited) {
+    const auto [alpha, beta] = strings_of(key.data(), orbitals);
+    by_irrep[group.irrep_of(alpha) ^ group.irrep_of(beta)].push_back(key);
+  }
+  return by_irrep;
 }
 
 void Configurations::add(const Word* key, double score) {

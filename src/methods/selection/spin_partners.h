@@ -5,7 +5,7 @@
 #include <span>
 
 #include "methods/selection/low_determinants.h"
-#include "sbd/basis/wavefunction.h"
+#include "sbd/chemistry/state.h"
 
 namespace sbd {
 
@@ -15,9 +15,16 @@ struct Seeds {
   Index states;    ///< Those of the least spin, S = |Sz|, if it is closed; else all.
 };
 
-/// The first of the determinants with all their spin partners, in a list of about `size` at most. If even the first has
-/// too many partners for that, as in localized orbitals, all the determinants without any.
-Seeds with_spin_partners(std::span<const LowDeterminant> determinants, int orbitals, Index size);
+/// The first of the determinants with all their spin partners, in a list of about `size` at most; and as many more for
+/// the first of `others`. If even the first has too many partners for that, as in localized orbitals, all without any.
+Seeds with_spin_partners(std::span<const LowDeterminant> determinants, std::span<const Key> others, int orbitals,
+                         Index size);
+
+using ByIrrep = std::array<std::vector<Key>, max_irreps>;
+
+/// The states' leading determinants, the heaviest first, with an electron moved from the spin `lowered` to the other
+/// among the half-filled orbitals. A state with fewer than three such orbitals gives none. Collective.
+ByIrrep spin_flip_excitations(std::span<const State> states, Spin lowered, const PointGroup& group);
 
 /// A configuration is all determinants with the same doubly and singly occupied orbitals.
 class Configurations {
