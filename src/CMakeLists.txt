@@ -44,11 +44,13 @@ sbd_add_sources(sbd CXX space
   space/wavefunction.cpp
 )
 sbd_add_sources(${kernels} space_kernels
+  space/lists/extension.cpp
   space/lists/list_layout.cpp
   space/lists/neighbours.cpp
   space/products/panel_exchange.cpp
   space/products/tile_layout.cpp
   space/projection.cpp
+  space/strings/string_numbers.cpp
 )
 
 sbd_add_sources(sbd CXX integrals
@@ -105,7 +107,6 @@ sbd_add_sources(sbd CXX pt2
 )
 sbd_add_sources(sbd CXX selection
   methods/selection/best_keys.cpp
-  methods/selection/children.cpp
   methods/selection/extrapolation.cpp
   methods/selection/grow.cpp
   methods/selection/grower.cpp
@@ -120,7 +121,7 @@ sbd_add_sources(sbd CXX selection
   methods/selection/spin_partners.cpp
 )
 sbd_add_sources(${kernels} product_pt2_kernels methods/pt2/amplitude_blocks.cpp methods/pt2/outside_block.cpp methods/pt2/rows.cpp)
-sbd_add_sources(${kernels} list_kernels methods/pt2/list_pt2.cpp methods/selection/sweep.cpp)
+sbd_add_sources(${kernels} list_kernels methods/pt2/list_pt2.cpp methods/selection/children.cpp methods/selection/sweep.cpp)
 
 sbd_add_sources(sbd CXX api api/sbd.cpp api/solver.cpp)
 

@@ -11,8 +11,10 @@
 #include <numeric>
 #include <vector>
 
+#include "core/grouped.h"
 #include "core/simd.h"
 #include "device/device.h"
+#include "device/tuning.h"
 
 namespace sbd {
 namespace {
@@ -146,6 +148,22 @@ class CpuDevice final : public Device {
   }
 
   void accumulate(Index* counts, Index length) override { std::partial_sum(counts, counts + length, counts); }
+
+  void sort(Word* keys, int* values, Index count, int bits) override {
+    const Index parts = std::clamp<Index>(count / tuning::determinants_per_thread, 1, omp_get_max_threads());
+    const int most_bits = std::clamp(bits_for(count / parts) - 2, 4, 13);
+    for (int done = 0; done < bits;) {
+      const auto digit = static_cast<int>(ceil_div(bits - done, ceil_div(bits - done, most_bits)));
+      const auto sorted = group_by_key<std::pair<Word, int>>(Index{1} << digit, parts, [&](Index part, auto emit) {
+        for (Index i = count * part / parts; i < count * (part + 1) / parts; ++i) {
+          emit(static_cast<Index>(keys[i] >> done) & ((1 << digit) - 1), std::pair(keys[i], values[i]));
+        }
+      });
+#pragma omp parallel for if (parts > 1)
+      for (Index i = 0; i < count; ++i) std::tie(keys[i], values[i]) = sorted.values[i];
+      done += digit;
+    }
+  }
 
   void multiply(std::span<const Gemm<double>> products) override { multiply_in_row_blocks(cblas_dgemm, products); }
   void multiply(std::span<const Gemm<float>> products) override { multiply_in_row_blocks(cblas_sgemm, products); }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "device/memory_pool.h"
+#include "sbd/core/bits.h"
 #include "sbd/parallel/communicator.h"
 
 namespace sbd {
@@ -96,6 +97,9 @@ class Device {
 
   /// Replaces each count by the sum of those up to it.
   virtual void accumulate(Index* counts, Index length) = 0;
+
+  /// Sorts stably by the lowest `bits` of the keys, and moves the values with them.
+  virtual void sort(Word* keys, int* values, Index count, int bits) = 0;
 
   /// Up to max_gemms_at_once, whose results do not overlap. Every extent is a positive multiple of 16.
   virtual void multiply(std::span<const Gemm<double>> products) = 0;

@@ -81,13 +81,14 @@ inline constexpr PerBackend<double> exact_pt2_excitations{3e6, 1e8};
 inline constexpr PerBackend<double> pt2_work_between_checks{2e9, 5e10};
 inline constexpr PerBackend<double> pt2_couplings{1e7, 2e8};
 inline constexpr PerBackend<double> excitations_between_checks{2e7, 1e9};
-inline constexpr PerBackend<Index> searches_between_checks{1 << 16, 1 << 22};
+inline constexpr PerBackend<Index> searches_between_checks{1 << 15, 1 << 21};
 
 /// Panels beyond this size only leave the caches sooner, and take longer to allocate.
 inline constexpr PerBackend<Index> pt2_panel_bytes{Index{1} << 25, Index{1} << 28};
 
-/// On a GPU, threads take so many runs of rows each, unless that leaves fewer items than these.
-inline constexpr Index pt2_runs_per_item = 8;
+/// On a GPU, threads take so many runs of rows each, which spares atomic additions, unless that leaves fewer items than
+/// these.
+inline constexpr Index pt2_runs_per_item = 64;
 inline constexpr Index pt2_items = 1 << 16;
 
 /// Beyond so many keys, another pass over the excitations costs less than the memory of a larger table.

@@ -51,6 +51,25 @@ SearchOutcome search(ElectronicModel& model, const Plan& plan, const Options& op
   return find_with_target(task, target, hints, supervisor);
 }
 
+/// Starts a GPU, and has cuBLAS load its kernels, which it does at their first use.
+void warm_up(int ordinal) {
+  constexpr Index side = 512;
+  const std::shared_ptr<Device> device = borrow_device(ordinal);
+  const DeviceScope scope(ordinal);
+  const Buffer<double> numbers = zeros<double>(*device, 3 * side * side);
+  const auto multiply = [&]<class T>(T* a) {
+    const Matrix<const T> square{a, side, side, side};
+    for (const Transpose transpose : {Transpose::no, Transpose::yes}) {
+      device->multiply(std::array{Gemm<T>{square, square, transpose, {a + side * side, side, side, side}}});
+    }
+  };
+  multiply(reinterpret_cast<float*>(numbers.data()));
+  multiply(numbers.data());
+  for (const int count : {1, 2})
+    device->dots({numbers.data(), side * side, count}, numbers.data(), numbers.data() + 2 * side * side);
+  device->synchronize();
+}
+
 }  // namespace
 
 double solve_work(const Basis& basis, const Options& options) {
@@ -72,7 +91,7 @@ void Session::expect(const Options& options, double determinants) {
   if (options.backend == Backend::cpu || gpu_is_started() || gpu_start_.valid() || !ranks_.gpu_start_pays(determinants))
     return;
   gpu_start_ = std::async(std::launch::async, [this, device = options.device] {
-    if (gpu_count() > 0) borrow_device(device.value_or(ranks_.own_gpu()));
+    if (gpu_count() > 0) warm_up(device.value_or(ranks_.own_gpu()));
   });
 }
 

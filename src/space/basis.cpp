@@ -67,6 +67,19 @@ Basis Basis::from_determinants(int orbitals, std::span<const Word> alpha, std::s
   return Basis(std::move(data));
 }
 
+Basis Basis::from_positions(StringList alpha, StringList beta, std::vector<Determinant> list) {
+  bool is_valid = !list.empty() && list.front().alpha == 0 && list.back().alpha == alpha.size() - 1;
+  std::vector<bool> has_beta(beta.size());
+  for (std::size_t k = 0; k < list.size() && is_valid; ++k) {
+    is_valid = list[k].beta >= 0 && list[k].beta < beta.size() &&
+               (k == 0 || (list[k - 1] < list[k] && list[k].alpha - 1 <= list[k - 1].alpha));
+    if (is_valid) has_beta[list[k].beta] = true;
+  }
+  if (!is_valid || std::ranges::count(has_beta, false) > 0)
+    throw InputError("a list of positions must ascend, and have each of its strings");
+  return Basis(Data{std::move(alpha), std::move(beta), std::move(list)});
+}
+
 bool Basis::operator==(const Basis& other) const {
   return data_ == other.data_ ||
          (alpha() == other.alpha() && beta() == other.beta() && data_->list == other.data_->list);

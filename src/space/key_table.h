@@ -18,6 +18,8 @@ class PackedKey {
     for (int i = 0; i < width_; ++i) words_[i] = mark;
   }
 
+  SBD_HOST_DEVICE PackedKey(const StringView& string, int orbitals) : PackedKey(orbitals) { flip(string, 0); }
+
   SBD_HOST_DEVICE Word operator[](int i) const { return words_[i]; }
   SBD_HOST_DEVICE void flip(int bit) { words_[bit / bits_per_word] ^= Word{1} << bit % bits_per_word; }
 

@@ -32,6 +32,9 @@ class Basis {
   /// Both hold words_for(orbitals) words per determinant.
   static Basis from_determinants(int orbitals, std::span<const Word> alpha, std::span<const Word> beta);
 
+  /// A list that is in order already. Throws InputError unless it ascends, and has each of the strings.
+  static Basis from_positions(StringList alpha, StringList beta, std::vector<Determinant> list);
+
   [[nodiscard]] int orbitals() const { return alpha().orbitals(); }
   [[nodiscard]] const StringList& alpha() const { return data_->alpha; }
   [[nodiscard]] const StringList& beta() const { return data_->beta; }

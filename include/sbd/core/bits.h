@@ -21,6 +21,9 @@ SBD_HOST_DEVICE constexpr void flip_orbital(Word* string, int orbital) {
   string[orbital / word_bits] ^= Word{1} << (orbital % word_bits);
 }
 
+/// The bits that the numbers below `count` need.
+constexpr int bits_for(Index count) { return count <= 1 ? 0 : 1 + bits_for((count + 1) / 2); }
+
 template <class Unsigned>
 SBD_HOST_DEVICE inline int count_bits(Unsigned word) {
 #ifdef __CUDA_ARCH__

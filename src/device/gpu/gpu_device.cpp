@@ -113,6 +113,7 @@ class GpuDevice final : public Device {
                                                 1));
   }
 
+  void sort(Word* keys, int* values, Index count, int bits) override { gpu::sort(*this, keys, values, count, bits); }
   void accumulate(Index* counts, Index length) override { gpu::accumulate(*this, counts, length); }
 
   void multiply(std::span<const Gemm<double>> products) override { gemm(products, CUDA_R_64F, CUBLAS_COMPUTE_64F); }

@@ -1,6 +1,7 @@
 #include "device/gpu/gpu_vector_kernels.h"
 
 #include <cub/block/block_reduce.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
 #include "device/gpu/thrust_for_each.h"
@@ -64,6 +65,22 @@ void accumulate(Device& device, Index* counts, Index length) {
   SBD_CHECK_CUDA(cub::DeviceScan::InclusiveSum(nullptr, bytes, counts, counts, length, stream));
   const Buffer<std::byte> scratch(device, static_cast<Index>(bytes));
   SBD_CHECK_CUDA(cub::DeviceScan::InclusiveSum(scratch.data(), bytes, counts, counts, length, stream));
+}
+
+void sort(Device& device, Word* keys, int* values, Index count, int bits) {
+  if (count == 0 || bits == 0) return;
+  const cudaStream_t stream = device.gpu()->stream();
+  const Buffer<Word> other_keys(device, count);
+  const Buffer<int> other_values(device, count);
+  cub::DoubleBuffer<Word> both_keys(keys, other_keys.data());
+  cub::DoubleBuffer<int> both_values(values, other_values.data());
+  std::size_t bytes = 0;
+  SBD_CHECK_CUDA(cub::DeviceRadixSort::SortPairs(nullptr, bytes, both_keys, both_values, count, 0, bits, stream));
+  const Buffer<std::byte> scratch(device, static_cast<Index>(bytes));
+  SBD_CHECK_CUDA(
+      cub::DeviceRadixSort::SortPairs(scratch.data(), bytes, both_keys, both_values, count, 0, bits, stream));
+  if (both_keys.Current() != keys) copy(device, both_keys.Current(), count, keys);
+  if (both_values.Current() != values) copy(device, both_values.Current(), count, values);
 }
 
 }  // namespace sbd::gpu

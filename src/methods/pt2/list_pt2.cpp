@@ -25,10 +25,11 @@ SBD_HOST_DEVICE Sums term_of(const SecondOrder& terms, const ExcitationsView& ex
 struct SummedTerm {
   SecondOrder terms;
   ExcitationsView excitations;
-  Children children;
+  const Word* children;
+  const double* r;
 
   SBD_HOST_DEVICE Sums operator()(Index k) const {
-    return term_of(terms, excitations, children.words + k * 2 * words_for(excitations.orbitals), children.values[k]);
+    return term_of(terms, excitations, children + k * 2 * words_for(excitations.orbitals), r[k]);
   }
 };
 
@@ -41,29 +42,45 @@ struct Finding {
   double near_bar = 0;  ///< 1 if it would lie above the next bar.
 };
 
-/// Gives the terms of some children or, without any, of the draws of those numbers, each over its probability.
-struct SearchedTerm {
+/// Gives the terms of children, which have been drawn if `mass` is not 0.
+struct SearchChild {
   SecondOrder terms;
   PedigreeSearch search;
-  const Word* children;
-  Index first;
   double bar;
-  double mass;           ///< Z.
-  const Index* tickets;  ///< Cumulative, in proportion to each parent's part of Z.
-  std::uint64_t stream;
+  double mass;  ///< Z.
+  const Word* children;
   Finding* found;
 
-  SBD_HOST_DEVICE void operator()(Index k) const {
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
     const ExcitationsView& excitations = search.parents.excitations;
-    Word drawn[2 * max_words];
-    const Word* child = children != nullptr ? children + (first + k) * 2 * words_for(excitations.orbitals) : drawn;
+    const int words = words_for(excitations.orbitals);
+    const Word* child = children + k * 2 * words;
+    Word electrons = 0;
+    for (int i = 0; i < 2 * words; ++i) electrons |= child[i];
+    const Pedigree pedigree = electrons == 0 ? Pedigree{} : search({child, words}, lanes);
+    if (lanes.index > 0) return;
     found[k] = {};
-    if (children == nullptr && !draw(stream + 3 * (first + k), drawn)) return;
-    const Pedigree pedigree = search(child);
-    if (pedigree.r == 0 || (children == nullptr && pedigree.largest > bar)) return;
+    if (pedigree.r == 0 || (mass > 0 && pedigree.largest > bar)) return;
     const Sums term = term_of(terms, excitations, child, pedigree.r);
-    const double weight = children != nullptr ? 1 : mass / pedigree.mass;
+    const double weight = mass > 0 ? mass / pedigree.mass : 1;
     found[k] = {{weight * term.first, weight * term.second}, pedigree.largest > bar / bar_ratio ? weight : 0};
+  }
+};
+
+/// Writes the children of the draws from `first` on. One that misses the outside of the list is left without electrons.
+struct DrawChild {
+  PedigreeSearch search;
+  double bar;
+  const Index* tickets;  ///< Cumulative, in proportion to each parent's part of Z.
+  std::uint64_t first;
+  Word* children;
+
+  SBD_HOST_DEVICE void operator()(Index k) const {
+    const int words = words_for(search.parents.excitations.orbitals);
+    Word* child = children + k * 2 * words;
+    if (draw(3 * (first + k), child) && !search.is_listed({child, words})) return;
+    for (int i = 0; i < 2 * words; ++i) child[i] = 0;
   }
 
   /// False if the excitation leads to an occupied orbital.
@@ -128,7 +145,9 @@ struct Moments {
 Pt2 exact_sums(const Workplace& place, const Parents& parents, const SecondOrder& terms, Index bytes) {
   const Buffer<double> totals = zeros<double>(place.device(), 2);
   sweep_children(place, parents, {Tally::sum, 0}, bytes, [&](const Children& children) {
-    add_sums(place.device(), children.count, SummedTerm{terms, parents.view().excitations, children}, totals.data());
+    add_sums(place.device(), children.count(),
+             SummedTerm{terms, parents.view().excitations, children.words.data(), children.values.data()},
+             totals.data());
   });
   std::vector<double> sums = download(place.device(), totals);
   place.ranks().allreduce(sums, Reduction::sum);
@@ -138,8 +157,9 @@ Pt2 exact_sums(const Workplace& place, const Parents& parents, const SecondOrder
 class Sampler {
  public:
   static double bytes(const Basis& list) {
-    return Lines::bytes(list, list.size()) + Lines::bytes(list, list.alpha().size()) +
-           static_cast<double>(3 * list.size() * sizeof(double));
+    return Lines::bytes(list, list.size()) +
+           StringNumbers::bytes(list.alpha().size() + list.beta().size(), list.orbitals()) +
+           static_cast<double>(5 * list.size() * sizeof(double));
   }
 
   Sampler(const Workplace& place, const Parents& parents, const Pt2Request& request, Index bytes)
@@ -148,24 +168,19 @@ class Sampler {
     Device& device = place.device();
     const Basis& list = parents.list();
     place.ranks().run_together([&] {
-      std::vector<Determinant> one_line;
-      for (std::int32_t alpha = 0; alpha < list.alpha().size(); ++alpha) one_line.push_back({alpha, 0});
-      lines_.emplace_back(device, list, parents.view().strings, Spin::alpha, list.list(), 0);
-      lines_.emplace_back(device, list, parents.view().strings, Spin::beta, list.list(), 0);
-      lines_.emplace_back(device, list, parents.view().strings, Spin::beta, one_line, 0);
+      for (int side = 0; side < 2; ++side) {
+        const auto spin = static_cast<Spin>(side);
+        lines_.emplace_back(device, list, parents.view().strings, spin, list.list(), 0);
+        numbers_.emplace_back(device, parents.view().strings[side], list.strings(spin).size(), list.orbitals());
+      }
       masses_ = {device, list.size()};
       tickets_ = {device, list.size()};
-      found_ = {device, std::clamp<Index>(bytes / 4 / Index{sizeof(Finding)}, 1024,
-                                          tuning::searches_between_checks(place.on_gpu()))};
+      const Index width = Index{2} * words_for(list.orbitals());
+      const Index room = bytes / 4 / static_cast<Index>(sizeof(Finding) + width * sizeof(Word));
+      found_ = {device, std::clamp<Index>(room, 1024, tuning::searches_between_checks(place.on_gpu()))};
+      drawn_children_ = {device, found_.size() * width};
     });
-    kernel_.terms = request.terms;
-    kernel_.search = {parents.view(),
-                      {list.alpha().size(), list.beta().size()},
-                      {lines_[0].view(), lines_[1].view()},
-                      lines_[2].view()};
-    kernel_.tickets = tickets_.data();
-    kernel_.found = found_.data();
-    kernel_.stream = scrambled_bits(request.seed);
+    search_ = {parents.view(), {numbers_[0].view(), numbers_[1].view()}, {lines_[0].view(), lines_[1].view()}};
   }
 
   /// Nothing, if the exact sums of so many excitations would be quicker. A lower bar leaves less to sample, and more to
@@ -176,7 +191,7 @@ class Sampler {
     for (double bar = 0.3 * place_.unit / std::sqrt(size + 1000);; bar /= bar_ratio) {
       lower_bar_to(bar);
       if (parents_.count_above(bar, false) > 0.5 * all_excitations) return std::nullopt;
-      if (kernel_.mass == 0) return sum_both_kinds(0);
+      if (mass_ == 0) return sum_both_kinds(0);
       const Moments pilot = sample(pilot_draws);
       const double draws = draws_needed(pilot);
       const double searches = draws * (pilot.powers[0].first / pilot.count + tuning::searches_per_draw);
@@ -196,8 +211,8 @@ class Sampler {
 
   void lower_bar_to(double bar) {
     const double mass = parents_.weigh_below(bar, masses_.data());
-    kernel_.bar = bar;
-    kernel_.mass = mass;
+    bar_ = bar;
+    mass_ = mass;
     for_each(place_.device(), tickets_.size(),
              IssueTickets{masses_.data(), mass > 0 ? 0x1p60 / mass : 0, tickets_.data()});
     place_.device().accumulate(tickets_.data(), tickets_.size());
@@ -205,7 +220,7 @@ class Sampler {
 
   /// A sample may have met too few determinants outside the list to show their spread, so one typical term is added.
   [[nodiscard]] double variance_of_a_draw(const Moments& sample) const {
-    return sample.variance(&Sums::first) + std::pow(kernel_.mass / place_.unit, 2) / sample.count;
+    return sample.variance(&Sums::first) + std::pow(mass_ / place_.unit, 2) / sample.count;
   }
 
   /// They must also hit often enough for their mean to be normal.
@@ -215,15 +230,24 @@ class Sampler {
                     least_hits * sample.count / (sample.powers[0].first + 1));
   }
 
-  /// Adds the terms from `first` up to `end`. All ranks make as many calls of check_for_stop() as the one with `most`.
-  void add_terms(const Word* children, Index first, Index end, Index most, Moments& moments) {
+  /// Adds the terms from `first` up to `end`: of the children or, without any, of the draws. All ranks make as many
+  /// calls of check_for_stop() as the one with `most`.
+  void add_terms(const Children* children, Index first, Index end, Index most, Moments& moments) {
     const Phase phase("search parents");
-    kernel_.children = children;
-    for (Index done = 0; done < most; done += found_.size()) {
+    for (Index done = 0; done < most; done += found_.size(), first += found_.size()) {
       place_.check_for_stop();
-      kernel_.first = first + done;
-      const Index count = std::clamp<Index>(end - kernel_.first, 0, found_.size());
-      for_each_task(place_.device(), count, kernel_);
+      const Index count = std::min(end - first, found_.size());
+      if (count <= 0) continue;
+      SearchChild kernel{request_.terms, search_, bar_, mass_, drawn_children_.data(), found_.data()};
+      if (children != nullptr) {
+        kernel.mass = 0;
+        kernel.children = children->words.data() + first * 2 * words_for(place_.orbitals());
+      } else {
+        for_each_task(
+            place_.device(), count,
+            DrawChild{search_, bar_, tickets_.data(), scrambled_bits(request_.seed) + first, drawn_children_.data()});
+      }
+      for_each_in_lanes<32>(place_.device(), count, kernel);
       for (int exponent = 0; exponent < 3; ++exponent) {
         moments.powers[exponent] += sums_of(place_.device(), count, Power{found_.data(), exponent});
       }
@@ -243,9 +267,9 @@ class Sampler {
 
   Pt2 sum_both_kinds(Index draws) {
     Moments large;
-    sweep_children(place_, parents_, {Tally::none, kernel_.bar}, bytes_ / 2, [&](const Children& children) {
-      const double most = place_.ranks().reduced(static_cast<double>(children.count), Reduction::max);
-      add_terms(children.words, 0, children.count, static_cast<Index>(most), large);
+    sweep_children(place_, parents_, {Tally::none, bar_}, bytes_ / 2, [&](const Children& children) {
+      const double most = place_.ranks().reduced(static_cast<double>(children.count()), Reduction::max);
+      add_terms(&children, 0, children.count(), static_cast<Index>(most), large);
     });
     large.add_up(place_.ranks());
     Pt2 sums{.correction = large.powers[1].first, .variance = large.powers[1].second};
@@ -266,10 +290,14 @@ class Sampler {
   const Pt2Request& request_;
   Index bytes_;
   std::vector<Lines> lines_;
+  std::vector<StringNumbers> numbers_;
   Buffer<double> masses_;
   Buffer<Index> tickets_;
   Buffer<Finding> found_;
-  SearchedTerm kernel_{};
+  Buffer<Word> drawn_children_;
+  PedigreeSearch search_{};
+  double bar_ = 0;
+  double mass_ = 0;
   Index drawn_ = 0;
 };
 

@@ -83,6 +83,12 @@ struct FillFields {
   }
 };
 
+struct SumOnGpu {
+  static constexpr int lanes = 2;  ///< Per thread.
+  TileSums sums;
+  SBD_HOST_DEVICE void operator()(Index item, int thread) const { sums.run<lanes>(item, thread * lanes); }
+};
+
 /// Tiles whose panels are in memory together.
 struct Batch {
   Index first_column = 0;
@@ -146,7 +152,7 @@ class BlockRunner {
     }
     kernel.items_per_tile =
         std::min(runs, std::max(runs / tuning::pt2_runs_per_item, tuning::pt2_items / tiles.size()));
-    for_each<tile_width>(device, tiles.size() * kernel.items_per_tile, kernel);
+    for_each<tile_width / SumOnGpu::lanes>(device, tiles.size() * kernel.items_per_tile, SumOnGpu{kernel});
   }
 
   [[nodiscard]] Index panel_rows(int irrep) const {

@@ -1,62 +1,82 @@
 // An element of H c at any determinant, from a search for its parents in the list.
 #pragma once
 
+#include "device/kernels.h"
 #include "methods/selection/sweep.h"
 #include "space/lists/neighbours.h"
+#include "space/strings/string_numbers.h"
 
 namespace sbd {
 
 /// Over the parents J of a determinant D, with x_J = size x |c_J| as the sorted excitations have it.
 struct Pedigree {
-  bool is_listed = false;  ///< Then the rest is 0.
-  double r = 0;            ///< sum H_DJ c_J.
-  double largest = 0;      ///< max x_J.
-  double mass = 0;         ///< sum x_J^2.
+  double r = 0;        ///< sum H_DJ c_J.
+  double largest = 0;  ///< max x_J.
+  double mass = 0;     ///< sum x_J^2.
 };
 
 struct PedigreeSearch {
   ParentsView parents;
-  std::array<Index, 2> string_counts;
+  std::array<StringNumbers::View, 2> numbers;
   std::array<LinesView, 2> lines;
-  LinesView alpha_strings;  ///< One line of them all.
 
-  SBD_HOST_DEVICE Pedigree operator()(const Word* child) const {
-    const StringTable strings{child, parents.strings[0].words_per_string};
-    if (strings.words_per_string == 1) return search(string_at<String64>(strings, 0), string_at<String64>(strings, 1));
-    return search(strings[0], strings[1]);
+  [[nodiscard]] SBD_HOST_DEVICE bool is_listed(const StringTable& child) const {
+    const int row = numbers[0].of(child[0]);
+    if (row < 0) return false;
+    const int end = lines[0].starts[row + 1];
+    const int entry =
+        first_without(lines[0].starts[row], end, [&](int k) { return precedes(lines[0].others[k], child[1]); });
+    return entry < end && !precedes(child[1], lines[0].others[entry]);
   }
 
-  template <class String>
-  SBD_HOST_DEVICE Pedigree search(const String& alpha, const String& beta) const {
-    const int row = position_of(alpha, parents.strings[0], 0, string_counts[0]);
-    const int column = position_of(beta, parents.strings[1], 0, string_counts[1]);
-    if (row >= 0 && column >= 0 &&
-        position_of(beta, lines[0].others, lines[0].starts[row], lines[0].starts[row + 1]) >= 0)
-      return {true};
+  /// `child` has the two strings. All lanes call it, and get the result.
+  template <int Count>
+  SBD_HOST_DEVICE Pedigree operator()(const StringTable& child, Lanes<Count> lanes) const {
+    const Pedigree own = child.words_per_string == 1 ? search<String64>(child, lanes.index, Count)
+                                                     : search<StringView>(child, lanes.index, Count);
+    return {lanes.sum(own.r), lanes.reduce(own.largest, [](double a, double b) { return fmax(a, b); }),
+            lanes.sum(own.mass)};
+  }
 
-    Pedigree pedigree;
+  /// Lanes share the entries of the two lines through the child, and the single excitations of its alpha string.
+  template <class String>
+  [[nodiscard]] SBD_HOST_DEVICE Pedigree search(const StringTable& child, int lane, int lanes) const {
+    const String alpha = string_at<String>(child, 0);
+    const String beta = string_at<String>(child, 1);
     const ExcitationsView& excitations = parents.excitations;
     const int n = excitations.orbitals;
+    Pedigree pedigree;
     const auto add = [&](int parent, const String& its_alpha, const String& its_beta, const Move& move) {
       const double c = parents.weights[parent];
       const double x = excitations.size(move) * fabs(c);
       if (x == 0) return;
-      pedigree = {false, pedigree.r + c * excitations.element(its_alpha, its_beta, move), fmax(pedigree.largest, x),
+      pedigree = {pedigree.r + c * excitations.element(its_alpha, its_beta, move), fmax(pedigree.largest, x),
                   pedigree.mass + x * x};
     };
-    if (row >= 0)
-      lines[0].for_each_near<2>(row, beta, false,
-                                [&](int j, const String& ket) { add(j, alpha, ket, move_between(beta, ket, n)); });
-    if (column >= 0)
-      lines[1].for_each_near<2>(column, alpha, false,
-                                [&](int j, const String& ket) { add(j, ket, beta, move_between(alpha, ket, 0)); });
-    alpha_strings.for_each_near<1>(0, alpha, false, [&](int line, const String& its_alpha) {
-      const Single a = single_between(alpha, its_alpha);
-      lines[0].for_each_near<1>(line, beta, false, [&](int j, const String& its_beta) {
-        const Single b = single_between(beta, its_beta);
-        add(j, its_alpha, its_beta, {n + b.p, n + b.q, a.p, a.q});
+    for (int side = 0; side < 2; ++side) {
+      const int line = numbers[side].of(child[side]);
+      if (line < 0) continue;
+      const Index begin = lines[side].starts[line];
+      const Index length = lines[side].starts[line + 1] - begin;
+      const String& moving = side == 0 ? beta : alpha;
+      lines[side].template for_each_near_among<2>(begin + length * lane / lanes, begin + length * (lane + 1) / lanes,
+                                                  moving, false, [&](int j, const String& ket) {
+                                                    add(j, side == 0 ? alpha : ket, side == 0 ? ket : beta,
+                                                        move_between(moving, ket, side == 0 ? n : 0));
+                                                  });
+    }
+    PackedKey key(child[0], n);
+    for (int q = lane; q < n; q += lanes) {
+      if (is_occupied(child[0].units, q)) continue;
+      for_each_occupied(alpha, [&](int p) {
+        const int line = numbers[0].of_moved(key, q, p);
+        if (line < 0) return;
+        lines[0].template for_each_near<1>(line, beta, false, [&](int j, const String& its_beta) {
+          const Single b = single_between(beta, its_beta);
+          add(j, string_at<String>(parents.strings[0], line), its_beta, {n + b.p, n + b.q, p, q});
+        });
       });
-    });
+    }
     return pedigree;
   }
 
@@ -68,13 +88,6 @@ struct PedigreeSearch {
     }
     const Double move = double_between(bra, ket);
     return {first + move.p, first + move.q, first + move.r, first + move.s};
-  }
-
-  /// Among ascending strings, or -1.
-  template <class String>
-  SBD_HOST_DEVICE static int position_of(const String& string, const StringTable& table, Index low, Index end) {
-    low = first_without(low, end, [&](Index i) { return precedes(string_at<String>(table, i), string); });
-    return low < end && !precedes(string, string_at<String>(table, low)) ? static_cast<int>(low) : -1;
   }
 };
 

@@ -51,6 +51,10 @@ class OutsideProduct {
         makers_.emplace_back(place, amplitudes_.group(), reaches_.back(), spin);
       }
     });
+    for (std::size_t side = 0; side < makers_.size(); ++side) {
+      const Reach& own = reach(static_cast<Spin>(side));
+      bytes_ += static_cast<Index>(Reach::bytes(own.strings()) - Reach::bytes(own.strings(), own.targets()));
+    }
     add_region(terms, Spin::alpha, true, flip ? 2 : 1, false);
     if (!flip) add_region(terms, Spin::beta, true, 1, false);
     add_region(terms, Spin::alpha, false, 1, flip && halves_singles);
@@ -139,7 +143,7 @@ class OutsideProduct {
     const Communicator& ranks = place_.ranks();
     const RowMaker& rows_of = maker(part.block.row_spin);
     const int irrep = part.block.row_irrep;
-    const double pieces = std::max(2 * rows_of.bytes(irrep) / static_cast<double>(bytes_),
+    const double pieces = std::max(4 * rows_of.bytes(irrep) / static_cast<double>(bytes_),
                                    rows_of.couplings(irrep) / tuning::pt2_couplings(place_.on_gpu()));
     const Index turns = part.has_doubles ? ceil_div(static_cast<Index>(pieces) + 1, ranks.size()) : 1;
     for (Index turn = 0; turn < turns; ++turn) {
@@ -150,7 +154,8 @@ class OutsideProduct {
         rows = part.has_doubles ? rows_of.singles_and_doubles(irrep, range) : rows_of.singles(irrep);
         if (visit) row_sums = zeros<double>(place_.device(), rows.view.count);
       });
-      part.block.add_columns(rows.view, columns, !part.has_doubles, bytes_ / 2, sums, row_sums.data());
+      part.block.add_columns(rows.view, columns, !part.has_doubles, bytes_ - (part.has_doubles ? bytes_ / 4 : 0), sums,
+                             row_sums.data());
       if (visit) ranks.run_together([&] { visit(part, rows.view, row_sums.data()); });
     }
   }

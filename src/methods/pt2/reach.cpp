@@ -54,9 +54,9 @@ IrrepNumbering IrrepNumbering::of_pairs(const PointGroup& group) {
   return {std::move(irreps), group.irreps};
 }
 
-double Reach::bytes(const StringList& strings) {
+double Reach::bytes(const StringList& strings, double targets) {
   const auto arrivals = static_cast<double>(strings.size() * (singles_per_string(strings) + 1));
-  const double targets = std::min(arrivals, binomial(strings.orbitals(), strings.electrons()));
+  targets = std::min({targets, arrivals, binomial(strings.orbitals(), strings.electrons())});
   return arrivals * (sizeof(int) + 2 * sizeof(Arrival)) + targets * (160 + 32 * strings.words_per_string());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -42,8 +43,8 @@ class Reach {
   /// The strings must outlive it.
   Reach(const StringList& strings, const PointGroup& group, const IrrepNumbering& pairs);
 
-  /// The most memory that making it may take, with its copy on a device.
-  [[nodiscard]] static double bytes(const StringList& strings);
+  /// The most memory that making it may take with so many targets, or with any number; and its copy on a device.
+  [[nodiscard]] static double bytes(const StringList& strings, double targets = HUGE_VAL);
 
   [[nodiscard]] const StringList& strings() const { return strings_; }
   [[nodiscard]] const IrrepNumbering& sources() const { return sources_; }

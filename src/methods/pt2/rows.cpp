@@ -7,24 +7,16 @@
 namespace sbd {
 namespace {
 
-SBD_HOST_DEVICE PackedKey key_of_string(const StringView& string, int orbitals) {
-  PackedKey key(orbitals);
-  key.flip(string, 0);
-  return key;
-}
-
-/// Enters targets, with their numbers or with 0.
 struct EnterTarget {
   StringTable targets;
   int first;
   int orbitals;
   HashRange range;
-  bool numbered;
   KeyTableView<Index> table;
 
   SBD_HOST_DEVICE void operator()(Index k) const {
-    const PackedKey key = key_of_string(targets[first + k], orbitals);
-    if (range.contains(key.hash())) *table.insert(key, key.hash()) = numbered ? first + k : 0;
+    const PackedKey key(targets[first + k], orbitals);
+    if (range.contains(key.hash())) *table.insert(key, key.hash()) = 0;
   }
 };
 
@@ -56,7 +48,7 @@ struct CoupleSource {
     const auto source = static_cast<int>(item / pair_count(electrons));
     const StringView ket = list[members[source]];
     const auto [q, s] = nth_occupied_pair(ket, static_cast<int>(item % pair_count(electrons)));
-    PackedKey key = key_of_string(ket, orbitals);
+    PackedKey key(ket, orbitals);
     key.flip(q);
     if (s != q) key.flip(s);
     for (int p = 0; p < orbitals; ++p) {
@@ -113,7 +105,7 @@ struct CountSlot {
 struct OpenRow {
   SameSpinIntegrals integrals;
   KeyTableView<Index> table;
-  KeyTableView<Index> numbers;
+  StringNumbers::View numbers;
   int orbitals;
   Index listed;
   Index* claimed;  ///< Rows, and couplings.
@@ -125,14 +117,13 @@ struct OpenRow {
     Word words[max_words];
     PackedKey::unpack(table.key(slot), orbitals, 1, words);
     const StringView string{words, words_for(orbitals)};
-    const Index* target = numbers.find(key_of_string(string, orbitals));
+    const int target = numbers.of(string);
     const Index couplings = *table.value(slot);
     *table.value(slot) = -1;
-    if (target != nullptr && *target < listed) return;
+    if (target >= 0 && target < listed) return;
     const Index row = atomic_claim(claimed, 1);
     *table.value(slot) = atomic_claim(claimed + 1, couplings);
-    rows[row] = {integrals.diagonal(string), *table.value(slot), static_cast<int>(couplings),
-                 target != nullptr ? static_cast<int>(*target) : -1};
+    rows[row] = {integrals.diagonal(string), *table.value(slot), static_cast<int>(couplings), target};
     for (int i = 0; i < string.size(); ++i) strings[row * string.size() + i] = words[i];
   }
 };
@@ -168,10 +159,8 @@ RowMaker::RowMaker(const Workplace& place, const PointGroup& group, const Reach&
       arrival_starts_(mirror(place.device(), reach.arrivals().starts)),
       arrivals_(mirror(place.device(), reach.arrivals().values)),
       orbital_irreps_(upload(place.device(), group.orbital_irreps)),
-      numbers_(place.device(), place.orbitals(), reach.targets()),
+      numbers_(place.device(), {targets_.data(), words_for(place.orbitals())}, reach.targets(), place.orbitals()),
       couplings_(group.irreps) {
-  const StringTable targets{targets_.data(), words_for(place.orbitals())};
-  for_each(place.device(), reach.targets(), EnterTarget{targets, 0, place.orbitals(), {}, true, numbers_.view()});
   for (int target = 0; target < reach.strings().size(); ++target) {
     couplings_[reach.sources().irreps[reach.position(target)]] += count_couplings(reach.string(target), group);
   }
@@ -230,7 +219,7 @@ Rows RowMaker::singles_and_doubles(int irrep, HashRange range) const {
   const KeyTableView<Index> table = keys.view();
   const Range singles = reach_.outside(irrep);
   for_each(device, singles.size(),
-           EnterTarget{{targets_.data(), words_for(orbitals)}, singles.begin, orbitals, range, false, table});
+           EnterTarget{{targets_.data(), words_for(orbitals)}, singles.begin, orbitals, range, table});
   for_each_coupling(irrep, range, CountCoupling{table});
   const Sums counts = sums_of(device, table.slots, CountSlot{table});
 

@@ -3,7 +3,7 @@
 
 #include "methods/pt2/reach.h"
 #include "solver/workplace.h"
-#include "space/key_table.h"
+#include "space/strings/string_numbers.h"
 
 namespace sbd {
 
@@ -64,7 +64,7 @@ class RowMaker {
   Buffer<Index> arrival_starts_;
   Buffer<Arrival> arrivals_;
   Buffer<std::uint8_t> orbital_irreps_;
-  KeyTable<Index> numbers_;  // Of the targets.
+  StringNumbers numbers_;  // Of the targets.
   std::vector<double> couplings_;
 };
 

@@ -57,6 +57,11 @@ struct TileSums {
   double* column_sums;  ///< Two per lane of each tile.
   double* row_sums;     ///< Of the correction alone, or null.
 
+  /// Lets a GPU load two numbers at once.
+  SBD_HOST_DEVICE static const double* aligned(const double* lanes) {
+    return static_cast<const double*>(__builtin_assume_aligned(lanes, 16));
+  }
+
   /// Works on `Count` lanes from `lane` on.
   template <int Count>
   SBD_HOST_DEVICE void run(Index item, int lane) const {
@@ -76,14 +81,13 @@ struct TileSums {
       atomic_add(totals + 2 * l + 1, sums[1][l]);
     }
   }
-  SBD_HOST_DEVICE void operator()(Index item, int lane) const { run<1>(item, lane); }
 
   template <int Count>
   SBD_HOST_DEVICE void multiply(const ColumnTile& tile, const OutsideRow& row, int lane, double* r) const {
     const double* own = panels + tile.panels[row_irrep] + lane;
     const Index own_stride = Index{tile.layers[row_irrep]} * tile_width;
     for (Index k = row.first_coupling; k < row.first_coupling + row.couplings; ++k) {
-      const double* amplitudes = own + rows.coupled_sources[k] * own_stride;
+      const double* amplitudes = aligned(own + rows.coupled_sources[k] * own_stride);
       const double coupling = rows.couplings[k];
       SBD_EACH_LANE(l, Count) r[l] += coupling * amplitudes[l];
     }
@@ -97,7 +101,9 @@ struct TileSums {
         const double* integrals = panel + (sources[irrep] + (arrival.signed_pair >> 1)) * stride;
         double dot[Count] = {};
         for (int layer = 0; layer < stride; layer += tile_width) {
-          SBD_EACH_LANE(l, Count) dot[l] += amplitudes[layer + l] * integrals[layer + l];
+          const double* left = aligned(amplitudes + layer);
+          const double* right = aligned(integrals + layer);
+          SBD_EACH_LANE(l, Count) dot[l] += left[l] * right[l];
         }
         const double sign = (arrival.signed_pair & 1) != 0 ? -1 : 1;
         SBD_EACH_LANE(l, Count) r[l] += sign * dot[l];
@@ -113,7 +119,9 @@ struct TileSums {
     const OutsideRow& own = rows.rows[row];
     double diagonal[Count];
     SBD_EACH_LANE(l, Count) diagonal[l] = own.energy + fields[orbitals * tile_width + l];
-    for_each_occupied(string, [&](int p) { SBD_EACH_LANE(l, Count) diagonal[l] += fields[p * tile_width + l]; });
+    for_each_occupied(string, [&](int p) {
+      SBD_EACH_LANE(l, Count) diagonal[l] += aligned(fields + p * tile_width)[l];
+    });
 
     // Without a branch, so that the lanes stay in step. What may be an intruder is left for a closer look.
     double of_row = 0;

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-
-#include "methods/selection/best_keys.h"
 #include "methods/selection/sweep.h"
 
 namespace sbd {
@@ -13,9 +10,9 @@ inline constexpr double usual_cutoff = 1e-4;
 /// No smaller element of H can pass the cutoff, as no amplitude exceeds 1 by more than rounding.
 inline double least_element(double cutoff) { return 0.999 * cutoff; }
 
-/// The `most` children D of the parents with the largest |H_DJ w_J| above the cutoff, with that as their score.
-/// Collective, and the same on every rank.
-BestKeys best_children(const Workplace& place, const Parents& parents, const SweepRule& rule, Index most);
+/// The `most` children D of the parents with the largest |H_DJ w_J| above the cutoff, with that as their value.
+/// Collective: all ranks get the same ones, in no order.
+Children best_children(const Workplace& place, const Parents& parents, const SweepRule& rule, Index most);
 
 /// The host memory that a longer list takes for each determinant of the old one, and for each child.
 inline Index bytes_per_parent(int orbitals) { return 64 + Index{32} * words_for(orbitals); }

@@ -96,7 +96,7 @@ class Grower {
     const Scouted scouted = scout(selector_, basis_of(best_), start_irrep(), most);
     Starts starts = starts_from(best_);
     starts.insert(starts.begin(), scouted.states.begin(), scouted.states.end());
-    solve_round(rule_->joined(basis_of(best_), scouted.states), starts, scouted.cutoff);
+    solve_round(rule_->joined(basis_of(best_), scouted.states), starts, scouted.cutoff, false);
     settle(scouted.cutoff);
   }
 
@@ -112,19 +112,26 @@ class Grower {
   void settle(double cutoff) {
     while (!selector_.stop()) {
       save_if_due();
+      if (options_.pt2 && is_solved_fully_ && rounds_.back().pt2.empty()) {  // It was not the last after all.
+        selector_.correct(best_, rough_error(), 0);
+        rounds_.back() = round_of(best_, rounds_.back().seconds);
+      }
       notify(options_.callbacks.on_phase, "expansion");
       const Index size = basis_of(best_).size();
       cutoff = is_full_ ? selector_.last_cutoff() : selector_.tighter(cutoff);
       const auto [basis, fills_memory] = rule_->enlarged(best_, cutoff);
+      const bool is_last_cutoff = cutoff == selector_.last_cutoff();
       const double before = energy_sum(best_);
-      const bool pays = basis.size() > size && !selector_.stop() && solve_round(basis, starts_from(best_), cutoff);
 
-      // Each such round adds about a tenth of what the last one did, and a child gains about cutoff^2 / unit.
-      const double gain = before - energy_sum(best_);
-      const bool has_settled = basis.size() <= size + size / 30 &&
-                               gain < cutoff * cutoff / selector_.unit() * static_cast<double>(size) / 10;
+      // Each round at one cutoff adds about a tenth of what the one before did, and a child gains about cutoff^2 /
+      // unit.
+      const bool may_be_last = is_last_cutoff && basis.size() <= size + size / 30;
+      const bool pays =
+          basis.size() > size && !selector_.stop() && solve_round(basis, starts_from(best_), cutoff, may_be_last);
+      const bool has_settled = may_be_last && before - energy_sum(best_) <
+                                                  cutoff * cutoff / selector_.unit() * static_cast<double>(size) / 10;
       if (fills_memory) selector_.stop_for(Stop::memory_limit);
-      if ((has_settled || !pays) && cutoff == selector_.last_cutoff()) return;
+      if (has_settled || (is_last_cutoff && !pays)) return;
     }
   }
 
@@ -139,9 +146,13 @@ class Grower {
 
   /// Solves in a basis that holds the best one. One that is too large is a trial, which shows what to keep of it.
   /// False if the round has gained little of what the trial had to offer.
-  bool solve_round(const Basis& basis, const Starts& starts, double cutoff) {
+  bool solve_round(const Basis& basis, const Starts& starts, double cutoff, bool may_be_last) {
     const Phase phase("round");
     const bool is_trial = rule_->size(basis) > rule_->most();
+    if (may_be_last && !is_trial) {
+      Result result = solve_fully(basis);
+      return offer(std::move(result), !selector_.stop(), true);
+    }
     Options options = round_options(basis, starts);
     options.tolerance = selector_.tolerance_at(cutoff);
     if (is_trial) options.callbacks.on_checkpoint = nullptr;
@@ -167,11 +178,12 @@ class Grower {
 
   /// Takes a round's result unless it is a step back. A spin penalty may raise the states of a basis that has only
   /// grown, so that is the better one in any case.
-  bool offer(Result result, bool has_only_grown) {
+  bool offer(Result result, bool has_only_grown, bool is_solved_fully = false) {
     const bool is_larger = best_.states.empty() || basis_of(result).size() > basis_of(best_).size();
     if (!(is_larger && has_only_grown) && !is_no_worse(merits(result), merits(best_), rounding())) return false;
     best_ = std::move(result);
-    if (options_.pt2) selector_.correct(best_, rough_error(), 0);
+    is_solved_fully_ = is_solved_fully;
+    if (options_.pt2 && !is_solved_fully) selector_.correct(best_, rough_error(), 0);
     rounds_.push_back(round_of(best_, std::exchange(since_round_, {}).seconds()));
     if (growth_.on_round) growth_.on_round(static_cast<int>(rounds_.size()) - 1, best_);
     return true;
@@ -179,8 +191,10 @@ class Grower {
 
   /// About a hundredth of the next correction.
   [[nodiscard]] double rough_error() const {
-    const bool is_known = !rounds_.empty() && !rounds_.back().pt2.empty() && !rounds_.back().pt2.front().intruder;
-    const double last = is_known ? std::abs(rounds_.back().pt2.front().correction) : selector_.unit();
+    double last = selector_.unit();
+    for (const Round& round : rounds_) {
+      if (!round.pt2.empty() && !round.pt2.front().intruder) last = std::abs(round.pt2.front().correction);
+    }
     return std::max(std::min(last, 0.1 * selector_.unit()) / 300, options_.pt2_error);
   }
 
@@ -193,20 +207,24 @@ class Grower {
     since_checkpoint_ = {};
   }
 
-  /// Gives the best basis the whole search, the tolerance and the density matrices. True if that finds a lower state
-  /// than the rounds have followed.
-  bool search_last_basis() {
-    const Phase phase("last solve");
-    const bool is_late = selector_.is_out_of_time();
-    if (is_late && !options_.density_matrices) return false;
+  /// With the whole search, the tolerance and the density matrices.
+  Result solve_fully(const Basis& basis) {
     Options options = options_;
     options.start = starts_from(best_);
+    const bool is_late = selector_.is_out_of_time();
     if (is_late) options.roots = static_cast<int>(best_.states.size());
+    return selector_.solve(basis, options, {.trusts_hints = is_late}, selector_.stop() ? 0 : held_bytes(best_));
+  }
+
+  /// True if solving the best basis fully finds a lower state than the rounds have followed.
+  bool search_last_basis() {
+    if (is_solved_fully_ || (selector_.is_out_of_time() && !options_.density_matrices)) return false;
+    const Phase phase("last solve");
     double uncertainty = rounding();
     for (const State& state : best_.states) uncertainty += state.residual;
     const double before = energy_sum(best_);
-    const Basis basis = basis_of(best_);
-    best_ = selector_.solve(basis, options, {.trusts_hints = is_late}, selector_.stop() ? 0 : held_bytes(best_));
+    best_ = solve_fully(Basis(basis_of(best_)));
+    is_solved_fully_ = true;
     return energy_sum(best_) < before - uncertainty;
   }
 
@@ -250,6 +268,7 @@ class Grower {
   std::vector<Round> rounds_;
   Index earlier_rounds_;  // In other orbitals.
   Result best_;
+  bool is_solved_fully_ = false;
   bool is_full_ = false;
   Stopwatch since_round_;
   Stopwatch since_checkpoint_;

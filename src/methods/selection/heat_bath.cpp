@@ -12,6 +12,7 @@
 #include "sbd/core/error.h"
 #include "solver/session.h"
 #include "solver/validation.h"
+#include "space/lists/extension.h"
 
 namespace sbd {
 
@@ -62,13 +63,14 @@ std::optional<Basis> HeatBath::select(std::span<const State> states, bool keep_a
   const Index room = place.bytes_beside(static_cast<double>(list.size() * bytes_per_parent(list.orbitals())),
                                         "the expansion of this list") /
                      bytes_per_child(list.orbitals());
-  const BestKeys children =
+  const Children children =
       best_children(place, parents, {Tally::largest, cutoff_, keep_all}, std::min(most_children, room + 1));
-  if (std::ssize(children.scores()) > room)
+  if (children.count() > room)
     throw MemoryError(fmt::format("the list has more than the {} children that fit in memory", room));
   std::optional<Basis> selected;
-  place.ranks().run_together(
-      [&] { selected = extended(std::ssize(kept) == list.size() ? list : subset(list, kept), children.words()); });
+  place.ranks().run_together([&] {
+    selected = extended(place.device(), std::ssize(kept) == list.size() ? list : subset(list, kept), children.words);
+  });
   return selected;
 }
 

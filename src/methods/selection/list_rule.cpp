@@ -38,14 +38,16 @@ class ListRule final : public GrowthRule {
       const bool fills_memory = longer.size() == longest && longest <= most();
       return {std::move(longer), fills_memory};
     }
-    const BestKeys children = selector_.children(result.states, cutoff, std::max<Index>(size - list.size(), 1), held);
-    const Phase phase("spin partners");
     Configurations configurations(list.orbitals());
     for (Index i = 0; i < list.size(); ++i)
       configurations.add(key_of(list, i).data(), std::numeric_limits<double>::infinity());
-    for (Index k = 0; k < std::ssize(children.scores()); ++k) {
-      configurations.add(&children.words()[k * key_width(list.orbitals())], std::pow(children.scores()[k], 2));
-    }
+    selector_.with_children(result.states, cutoff, std::max<Index>(size - list.size(), 1), held,
+                            [&](Device& device, const Children& children) {
+                              const std::vector<Word> words = download(device, children.words);
+                              for (Index k = 0; const double value : download(device, children.values))
+                                configurations.add(&words[k++ * key_width(list.orbitals())], value * value);
+                            });
+    const Phase phase("spin partners");
     return {configurations.closed_list(size).value(),
             configurations.determinants() > static_cast<double>(longest) && longest <= most()};
   }

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "device/tuning.h"
-#include "sbd/core/phase.h"
-
 namespace sbd {
 
 Key key_of(const Basis& basis, Index position) {
@@ -32,24 +29,6 @@ Basis list_of(int orbitals, std::initializer_list<const WordSet*> parts) {
     }
   }
   return Basis::from_determinants(orbitals, alpha, beta);
-}
-
-Basis extended(const Basis& list, std::span<const Word> keys) {
-  if (keys.empty()) return list;
-  const Phase phase("extend list");
-  const Index words = words_for(list.orbitals());
-  const Index size = list.size() + std::ssize(keys) / (2 * words);
-  std::vector<Word> alpha(size * words);
-  std::vector<Word> beta(size * words);
-#pragma omp parallel for if (size > tuning::determinants_per_thread)
-  for (Index i = 0; i < size; ++i) {
-    const bool is_old = i < list.size();
-    std::copy_n(is_old ? list.alpha()[list[i].alpha].data() : &keys[2 * (i - list.size()) * words], words,
-                &alpha[i * words]);
-    std::copy_n(is_old ? list.beta()[list[i].beta].data() : &keys[(2 * (i - list.size()) + 1) * words], words,
-                &beta[i * words]);
-  }
-  return Basis::from_determinants(list.orbitals(), alpha, beta);
 }
 
 Basis united(std::span<const Basis> bases) {

@@ -28,9 +28,6 @@ Key key_of(const Basis& basis, Index position);
 WordSet keys_of(const Basis& basis);
 Basis list_of(int orbitals, std::initializer_list<const WordSet*> parts);
 
-/// The list with the determinants of those keys, none of which it has.
-Basis extended(const Basis& list, std::span<const Word> keys);
-
 /// Every determinant that any of the bases has.
 Basis united(std::span<const Basis> bases);
 

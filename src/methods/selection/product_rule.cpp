@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "core/word_set.h"
+#include "methods/selection/best_keys.h"
 #include "methods/selection/growth_rule.h"
 
 namespace sbd {

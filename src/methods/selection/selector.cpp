@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "device/tuning.h"
-#include "methods/selection/children.h"
-#include "methods/selection/lists.h"
+#include "space/lists/extension.h"
 
 namespace sbd {
 namespace {
@@ -67,7 +66,8 @@ Index Selector::longest_expansion(Index size, Index held) {
   return size + std::max<Index>(place.bytes - size * bytes_per_parent(orbitals), 0) / bytes_per_child(orbitals);
 }
 
-BestKeys Selector::children(std::span<const State> states, double cutoff, Index most, Index held) try {
+void Selector::with_children(std::span<const State> states, double cutoff, Index most, Index held,
+                             const std::function<void(Device&, const Children&)>& use) try {
   const Phase phase("expansion");
   const Basis& list = states.front().amplitudes->basis();
   const double forecast =
@@ -76,18 +76,19 @@ BestKeys Selector::children(std::span<const State> states, double cutoff, Index 
   Workplace place = session_.workplace(options_, solve_work(list, options_), clock_, held);
   Parents parents(place, session_.excitations(place, least_element_), list);
   for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
-  return best_children(place, parents, {Tally::largest, cutoff}, most);
+  const Children children = best_children(place, parents, {Tally::largest, cutoff}, most);
+  communicator().run_together([&] { use(place.device(), children); });
 } catch (const Interruption& interruption) {
   stop_for(interruption.cause);
-  return {key_width(integrals().orbitals()), 0};
 }
 
 Basis Selector::enlarge(std::span<const State> states, double cutoff, Index size, Index held) {
-  Basis list = states.front().amplitudes->basis();
-  if (list.size() >= size) return list;
-  const BestKeys best = children(states, cutoff, size - list.size(), held);
-  communicator().run_together([&] { list = extended(list, best.words()); });
-  return list;
+  const Basis& list = states.front().amplitudes->basis();
+  Basis longer = list;
+  if (list.size() >= size) return longer;
+  with_children(states, cutoff, size - list.size(), held,
+                [&](Device& device, const Children& children) { longer = extended(device, list, children.words); });
+  return longer;
 }
 
 std::array<ScoredStrings, 2> Selector::outside_strings(const State& state, Index most, Index held) try {

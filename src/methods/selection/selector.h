@@ -5,7 +5,7 @@
 
 #include "methods/pt2/product_pt2.h"
 #include "methods/pt2/pt2.h"
-#include "methods/selection/best_keys.h"
+#include "methods/selection/children.h"
 #include "methods/selection/missing_energy.h"
 #include "sbd/grow.h"
 
@@ -45,8 +45,10 @@ class Selector {
   /// The longest list that expanding one of `size` determinants may make, in the memory beside `held` bytes.
   [[nodiscard]] Index longest_expansion(Index size, Index held);
 
-  /// The best children of the states' list, or none if the job is stopped meanwhile.
-  BestKeys children(std::span<const State> states, double cutoff, Index most, Index held);
+  /// Calls use(device, the best children of the states' list), unless the job is stopped meanwhile. It must not
+  /// communicate.
+  void with_children(std::span<const State> states, double cutoff, Index most, Index held,
+                     const std::function<void(Device&, const Children&)>& use);
 
   /// The states' list with their children, up to `size` in all.
   Basis enlarge(std::span<const State> states, double cutoff, Index size, Index held);

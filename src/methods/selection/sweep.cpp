@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "device/kernels.h"
+#include "device/compaction.h"
 #include "sbd/core/error.h"
 #include "space/key_table.h"
 #include "space/resident_wavefunction.h"
@@ -113,45 +113,29 @@ struct EnterChildren {
   }
 };
 
-/// All keys, and the children among them.
-struct CountKeys {
-  KeyTableView<double> table;
-  SBD_HOST_DEVICE Sums operator()(Index slot) const {
-    return table.is_used(slot) ? Sums{1, *table.value(slot) == listed ? 0.0 : 1.0} : Sums{};
-  }
-};
-
-struct CollectChildren {
-  static constexpr Index stretch = 512;
+struct PickChild {
   KeyTableView<double> table;
   int orbitals;
-  Index* claimed;
   Word* words;
   double* values;
 
-  template <int Count>
-  SBD_HOST_DEVICE void operator()(Index item, Lanes<Count> lanes) const {
-    const auto for_each_child = [&](auto visit) {
-      for (Index slot = item * stretch + lanes.index; slot < (item + 1) * stretch && slot < table.slots;
-           slot += Count) {
-        if (CountKeys{table}(slot).second > 0) visit(slot);
-      }
-    };
-    int count = 0;
-    for_each_child([&](Index /*slot*/) { ++count; });
-    const auto [before, all] = lanes.scan(count);
-    Index next =
-        before + static_cast<Index>(lanes.sum(lanes.index == 0 ? static_cast<double>(atomic_claim(claimed, all)) : 0));
-    for_each_child([&](Index slot) {
-      PackedKey::unpack(table.key(slot), orbitals, 2, words + next * 2 * words_for(orbitals));
-      values[next++] = *table.value(slot);
-    });
+  [[nodiscard]] SBD_HOST_DEVICE bool is_picked(Index slot) const {
+    return table.is_used(slot) && *table.value(slot) != listed;
+  }
+  SBD_HOST_DEVICE void write(Index slot, Index place) const {
+    PackedKey::unpack(table.key(slot), orbitals, 2, words + place * 2 * words_for(orbitals));
+    values[place] = *table.value(slot);
+  }
+
+  /// Counts all keys, and the children among them.
+  SBD_HOST_DEVICE Sums operator()(Index slot) const {
+    return {table.is_used(slot) ? 1.0 : 0.0, is_picked(slot) ? 1.0 : 0.0};
   }
 };
 
 /// Returns the number of keys, with those of the list.
 double sweep_range(const Workplace& place, const ParentsView& parents, const SweepRule& rule, HashRange range,
-                   double most_keys, Index launches, const std::function<void(const Children&)>& visit) {
+                   double most_keys, Index launches, const std::function<void(Children)>& visit) {
   Device& device = place.device();
   const int orbitals = place.orbitals();
   std::optional<KeyTable<double>> keys;
@@ -167,20 +151,17 @@ double sweep_range(const Workplace& place, const ParentsView& parents, const Swe
   }
 
   Sums counts;
-  Buffer<Word> words;
-  Buffer<double> values;
+  Children children;
   place.ranks().run_together([&] {
     const Phase phase("collect");
-    counts = sums_of(device, table.slots, CountKeys{table});
+    counts = sums_of(device, table.slots, PickChild{table, orbitals, nullptr, nullptr});
     if (static_cast<Index>(counts.first) == table.slots) throw Error("the table of excited determinants is full");
-    values = {device, static_cast<Index>(counts.second)};
-    words = {device, values.size() * 2 * words_for(orbitals)};
-    const Buffer<Index> claimed = zeros<Index>(device, 1);
-    for_each_in_lanes<32>(device, ceil_div(table.slots, CollectChildren::stretch),
-                          CollectChildren{table, orbitals, claimed.data(), words.data(), values.data()});
+    const auto count = static_cast<Index>(counts.second);
+    children = {{device, count * 2 * words_for(orbitals)}, {device, count}};
+    write_picked(device, table.slots, PickChild{table, orbitals, children.words.data(), children.values.data()});
   });
   keys.reset();
-  visit({values.size(), words.data(), values.data()});
+  visit(std::move(children));
   return counts.first;
 }
 
@@ -229,7 +210,7 @@ double Parents::weigh_below(double bar, double* masses) const { return survey(ba
 // The excitations bound the keys of the first pass. Hash codes are even, so that pass tells how many the rest will
 // have.
 void sweep_children(const Workplace& place, const Parents& parents, const SweepRule& rule, Index bytes,
-                    const std::function<void(const Children&)>& visit) {
+                    const std::function<void(Children)>& visit) {
   const ParentsView& view = parents.view();
   const int orbitals = place.orbitals();
   const int* electrons = view.excitations.electrons;

@@ -69,16 +69,17 @@ struct SweepRule {
   bool spares_list = true;  ///< Otherwise those of its determinants that have no weight may be children.
 };
 
-/// In the device's memory. A child is the words of its alpha string, and then those of its beta string.
+/// A child is the words of its alpha string, and then those of its beta string.
 struct Children {
-  Index count;
-  const Word* words;
-  const double* values;
+  Buffer<Word> words;
+  Buffer<double> values;
+
+  [[nodiscard]] Index count() const { return values.size(); }
 };
 
 /// Calls visit() equally often on every rank, with children that no other call or rank gets. It takes at most `bytes`,
 /// and makes more passes over the excitations if those are few. Collective.
 void sweep_children(const Workplace& place, const Parents& parents, const SweepRule& rule, Index bytes,
-                    const std::function<void(const Children&)>& visit);
+                    const std::function<void(Children)>& visit);
 
 }  // namespace sbd

@@ -1,5 +1,6 @@
 #include "space/lists/list_layout.h"
 
+#include "core/bisection.h"
 #include "device/kernels.h"
 
 namespace sbd {
@@ -7,18 +8,12 @@ namespace {
 
 /// The place of a determinant among ascending ones, or -1.
 SBD_HOST_DEVICE Index bisect(const Determinant* determinants, Index count, Determinant wanted) {
-  Index low = 0;
-  for (Index high = count; low < high;) {
-    const Index middle = (low + high) / 2;
-    const Determinant found = determinants[middle];
-    if (found.alpha == wanted.alpha && found.beta == wanted.beta) return middle;
-    if (found.alpha < wanted.alpha || (found.alpha == wanted.alpha && found.beta < wanted.beta)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return -1;
+  const Determinant* found = first_without(determinants, determinants + count, [&](const Determinant* next) {
+    return next->alpha < wanted.alpha || (next->alpha == wanted.alpha && next->beta < wanted.beta);
+  });
+  return found < determinants + count && found->alpha == wanted.alpha && found->beta == wanted.beta
+             ? found - determinants
+             : -1;
 }
 
 SBD_HOST_DEVICE Index element_of(const ShardView& shard, Determinant determinant) {

@@ -2,22 +2,87 @@
 
 #include <algorithm>
 
-#include "core/grouped.h"
+#include "core/bisection.h"
 #include "device/kernels.h"
 #include "sbd/core/phase.h"
+#include "space/strings/string_numbers.h"
 
 namespace sbd {
 namespace {
 
-/// Its index counts words, like that of BoundRun.
-struct CopyString {
+/// Counts a string's links or, given their places, lists them. A string falls most if its highest electron moves to its
+/// lowest hole, so these loops meet the partners in ascending order.
+struct LinkString {
   StringTable strings;
-  const int* indices;
+  StringNumbers::View numbers;
+  Index* starts;
+  Link* links;
+
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    const StringView string = strings[i];
+    PackedKey key(string, numbers.orbitals);
+    Index count = 0;
+    const auto try_move = [&](int p, int q) {
+      const int partner = numbers.of_moved(key, p, q);
+      if (partner < 0) return;
+      if (links != nullptr) {
+        links[starts[i] + count] = {partner, static_cast<std::uint8_t>(p), static_cast<std::uint8_t>(q),
+                                    static_cast<std::int8_t>(move_sign(string, p, q))};
+      }
+      ++count;
+    };
+    std::uint8_t occupied[max_orbitals];
+    int electrons = 0;
+    for_each_occupied(string, [&](int q) { occupied[electrons++] = static_cast<std::uint8_t>(q); });
+    for (int k = electrons - 1; k >= 0; --k) {
+      for (int p = 0; p < occupied[k]; ++p) {
+        if (!is_occupied(string.units, p)) try_move(p, occupied[k]);
+      }
+    }
+    for (int p = 0, below = 0; p < numbers.orbitals; ++p) {
+      if (is_occupied(string.units, p)) {
+        ++below;
+        continue;
+      }
+      for (int k = below - 1; k >= 0; --k) try_move(p, occupied[k]);
+    }
+    if (links == nullptr) starts[i + 1] = count;
+  }
+};
+
+struct NameLine {
+  const Determinant* determinants;
+  bool by_alpha;
+  int first_element;
+  Word* lines;
+  int* elements;
+
+  SBD_HOST_DEVICE void operator()(Index k) const {
+    lines[k] = by_alpha ? determinants[k].alpha : determinants[k].beta;
+    elements[k] = first_element + static_cast<int>(k);
+  }
+};
+
+struct StartLine {
+  const Word* lines;
+  int entries;
+  int* starts;
+
+  SBD_HOST_DEVICE void operator()(Index line) const {
+    starts[line] = first_without(0, entries, [&](int k) { return static_cast<Index>(lines[k]) < line; });
+  }
+};
+
+/// Its index counts words, like that of BoundRun.
+struct CopyOtherString {
+  NameLine named;
+  StringTable strings;
   Word* copies;
 
   SBD_HOST_DEVICE void operator()(Index i) const {
     const int words = strings.words_per_string;
-    copies[i] = strings[indices[i / words]][static_cast<int>(i % words)];
+    const Determinant determinant = named.determinants[named.elements[i / words] - named.first_element];
+    copies[i] = strings[named.by_alpha ? determinant.beta : determinant.alpha][static_cast<int>(i % words)];
   }
 };
 
@@ -45,23 +110,15 @@ struct BoundRun {
 
 }  // namespace
 
-StringLinks::StringLinks(Device& device, const StringList& strings) {
+StringLinks::StringLinks(Device& device, const StringList& list, const StringTable& strings)
+    : starts_(zeros<Index>(device, list.size() + 1)) {
   const Phase phase("links");
-  const StringAxis axis(strings, PointGroup::trivial(strings.orbitals()), {});
-  const LinkTable table(axis, std::array{axis.all(0)});
-  const auto count = static_cast<int>(strings.size());
-  std::vector<Index> starts{0};
-  for (const int position : axis.position_of()) starts.push_back(starts.back() + std::ssize(table.of(position, 0)));
-  std::vector<Link> links(starts.back());
-#pragma omp parallel for schedule(dynamic, 256)
-  for (int string = 0; string < count; ++string) {
-    const std::span<Link> own(links.data() + starts[string], links.data() + starts[string + 1]);
-    std::ranges::copy(table.of(axis.position_of()[string], 0), own.begin());
-    for (Link& link : own) link.partner = axis.string_at()[link.partner];
-    std::sort(own.begin(), own.end(), [](const Link& left, const Link& right) { return left.partner < right.partner; });
-  }
-  starts_ = upload(device, starts);
-  links_ = upload(device, links);
+  const StringNumbers numbers(device, strings, list.size(), list.orbitals());
+  for_each_task(device, list.size(), LinkString{strings, numbers.view(), starts_.data(), nullptr});
+  device.accumulate(starts_.data(), starts_.size());
+  links_ = {device, download(device, starts_.data() + list.size(), 1).front()};
+  if (links_.size() > 0)
+    for_each_task(device, list.size(), LinkString{strings, numbers.view(), starts_.data(), links_.data()});
 }
 
 Lines::Lines(Device& device, const Basis& basis, const std::array<StringTable, 2>& strings, Spin spin,
@@ -69,21 +126,17 @@ Lines::Lines(Device& device, const Basis& basis, const std::array<StringTable, 2
   if (determinants.empty()) return;
   const bool by_alpha = spin == Spin::alpha;
   const auto size = static_cast<int>(determinants.size());
-  Grouped<int> grouped = group_by_key<int>(basis.strings(spin).size(), [&](auto emit) {
-    for (int k = 0; k < size; ++k) emit(by_alpha ? determinants[k].alpha : determinants[k].beta, first_element + k);
-  });
-  starts_ = upload(device, std::vector<int>(grouped.starts.begin(), grouped.starts.end()));
-  elements_ = upload(device, grouped.values);
-
-#pragma omp parallel for if (size >= tuning::parallel_elements)
-  for (int k = 0; k < size; ++k) {
-    const Determinant determinant = determinants[grouped.values[k] - first_element];
-    grouped.values[k] = by_alpha ? determinant.beta : determinant.alpha;
-  }
-  const Buffer<int> other_indices = mirror(device, grouped.values);
+  const Buffer<Determinant> listed = mirror(device, determinants);
+  const Buffer<Word> lines(device, size);
+  elements_ = {device, size};
+  const NameLine named{listed.data(), by_alpha, first_element, lines.data(), elements_.data()};
+  for_each(device, size, named);
+  if (!by_alpha) device.sort(lines.data(), elements_.data(), size, bits_for(basis.beta().size()));
+  starts_ = {device, basis.strings(spin).size() + 1};
+  for_each(device, starts_.size(), StartLine{lines.data(), size, starts_.data()});
   const int words = words_for(basis.orbitals());
   others_ = {device, Index{size} * words};
-  for_each(device, others_.size(), CopyString{strings[by_alpha ? 1 : 0], other_indices.data(), others_.data()});
+  for_each(device, others_.size(), CopyOtherString{named, strings[by_alpha ? 1 : 0], others_.data()});
 
   const auto runs = [&](int height) { return ceil_div(size, Index{1} << LinesView::run_bits * height); };
   Index all_runs = 0;

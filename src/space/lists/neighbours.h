@@ -11,6 +11,7 @@
 #include <span>
 #include <type_traits>
 
+#include "core/bisection.h"
 #include "space/products/links.h"
 #include "space/strings/fixed_string.h"
 
@@ -35,7 +36,8 @@ SBD_HOST_DEVICE bool precedes(const String& left, const String& right) {
 /// The links among all strings of a list. Partners are indices in that list, and ascend.
 class StringLinks {
  public:
-  StringLinks(Device& device, const StringList& strings);
+  /// `strings` are those of the list, on the device.
+  StringLinks(Device& device, const StringList& list, const StringTable& strings);
 
   struct View {
     const Index* starts;
@@ -66,12 +68,18 @@ struct LinesView {
   /// With `earlier_only`, the search ends at `own`.
   template <int Reach, class String, class Visitor>
   SBD_HOST_DEVICE void for_each_near(int line, const String& own, bool earlier_only, Visitor visit) const {
-    const Index end = starts[line + 1];
+    for_each_near_among<Reach>(starts[line], starts[line + 1], own, earlier_only, visit);
+  }
+
+  /// The same for some entries of a line.
+  template <int Reach, class String, class Visitor>
+  SBD_HOST_DEVICE void for_each_near_among(Index begin, Index end, const String& own, bool earlier_only,
+                                           Visitor visit) const {
     int tallest = 0;
-    for (Index length = end - starts[line]; length >= run_length && tallest < most_height; length /= run_length) {
+    for (Index length = end - begin; length >= run_length && tallest < most_height; length /= run_length) {
       ++tallest;
     }
-    for (Index entry = starts[line]; entry < end;) {
+    for (Index entry = begin; entry < end;) {
       int height = lowest_bit(entry | Index{1} << run_bits * tallest) / run_bits;
       while (height > 0 && may_reach<Reach>(first_run[height] + (entry >> run_bits * height), own)) --height;
       if (height > 0) {
@@ -92,6 +100,22 @@ struct LinesView {
         if (excitation_level(other, own) > 0) visit(elements[k], other);
       }
     }
+  }
+
+  /// Calls visit(element, other) for the entry of a line, if any, whose other string is `own` with q moved to p.
+  template <class String, class Visitor>
+  SBD_HOST_DEVICE void find_moved(int line, const String& own, int p, int q, Visitor visit) const {
+    const auto compare = [&](int entry) {
+      const auto other = string_at<String>(others, entry);
+      for (int i = own.size() - 1; i >= 0; --i) {
+        const Word wanted =
+            own[i] ^ Word { p / word_bits == i } << p % word_bits ^ Word { q / word_bits == i } << q % word_bits;
+        if (other[i] != wanted) return other[i] < wanted ? -1 : 1;
+      }
+      return 0;
+    };
+    const int entry = first_without(starts[line], starts[line + 1], [&](int k) { return compare(k) < 0; });
+    if (entry < starts[line + 1] && compare(entry) == 0) visit(elements[entry], string_at<String>(others, entry));
   }
 
   template <int Reach, class String>
@@ -122,18 +146,20 @@ class Lines {
   LinesView view_{};
 };
 
-/// The base of a rule for which all neighbours matter.
+/// The bases of the two kinds of rule: all neighbours matter, or only those in which two unpaired electrons have
+/// exchanged their spins.
 struct EveryNeighbour {
-  static constexpr bool has_same_spin = true;
-  [[nodiscard]] SBD_HOST_DEVICE static bool admits(Link /*link*/, StringView /*other*/) { return true; }
+  static constexpr bool only_exchanges = false;
+};
+struct SpinExchanges {
+  static constexpr bool only_exchanges = true;
 };
 
 /// A search among some determinants. Arrays are indexed by Spin.
 ///
 /// A rule says which neighbours matter and what they are worth. With the neighbour as the bra, it has
-///   same_spin(spin, bra, ket, other), if Rule::has_same_spin, where one string changes and `other` does not;
-///   opposite_spin(alpha_move, beta_move);
-///   admits(link, other), false if no move of the other spin's string matters beside that link.
+///   same_spin(spin, bra, ket, other), for EveryNeighbour, where one string changes and `other` does not;
+///   opposite_spin(alpha_move, beta_move).
 struct Neighbours {
   std::array<StringTable, 2> strings;
   std::array<StringLinks::View, 2> links;
@@ -150,7 +176,7 @@ struct Neighbours {
 
   template <class String, class Rule, class Emit>
   SBD_HOST_DEVICE void search(Determinant ket, const Rule& rule, Emit emit) const {
-    if constexpr (Rule::has_same_spin) {
+    if constexpr (!Rule::only_exchanges) {
       for (int side = 0; side < 2; ++side) {
         const int line = side == 0 ? ket.alpha : ket.beta;
         const auto fixed = string_at<String>(strings[side], line);
@@ -169,13 +195,19 @@ struct Neighbours {
     for (Index k = links[side].starts[linked]; k < links[side].starts[linked + 1]; ++k) {
       const Link link = links[side].links[k];
       if (earlier_only && side == 0 && link.partner > linked) break;
-      if (!rule.admits(link, strings[1 - side][other])) continue;
       const Single first{link.p, link.q, link.sign};
-      lines[side].for_each_near<1>(
-          link.partner, moving, earlier_only && side == 1, [&](int element, const String& bra) {
-            const Single second = single_between(bra, moving);
-            emit(element, side == 0 ? rule.opposite_spin(first, second) : rule.opposite_spin(second, first));
-          });
+      const auto visit = [&](int element, const String& bra) {
+        const Single second = single_between(bra, moving);
+        emit(element, side == 0 ? rule.opposite_spin(first, second) : rule.opposite_spin(second, first));
+      };
+      if constexpr (Rule::only_exchanges) {
+        const Word* words = strings[1 - side][other].units;
+        const bool is_later = earlier_only && side == 1 && link.q > link.p;
+        if (is_occupied(words, link.p) && !is_occupied(words, link.q) && !is_later)
+          lines[side].find_moved(link.partner, moving, link.q, link.p, visit);
+      } else {
+        lines[side].for_each_near<1>(link.partner, moving, earlier_only && side == 1, visit);
+      }
     }
   }
 };

@@ -41,6 +41,10 @@ StringList::StringList(int orbitals, std::vector<Word> words) : orbitals_(orbita
     }
   }
 
+  Index ascending = 1;
+  while (ascending < size() && is_less((*this)[ascending - 1], (*this)[ascending])) ++ascending;
+  if (ascending == size() && size() <= max_strings) return;
+
   std::vector<Index> order(size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, is_less, [this](Index i) { return (*this)[i]; });

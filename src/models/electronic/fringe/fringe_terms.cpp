@@ -27,15 +27,9 @@ struct EnergyRule : EveryNeighbour {
   }
 };
 
-/// Two unpaired electrons exchange their spins.
-struct ExchangeRule {
-  static constexpr bool has_same_spin = false;
-
+struct ExchangeRule : SpinExchanges {
   [[nodiscard]] SBD_HOST_DEVICE static double opposite_spin(Single alpha, Single beta) {
-    return alpha.p == beta.q && alpha.q == beta.p ? -alpha.sign * beta.sign : 0;
-  }
-  [[nodiscard]] SBD_HOST_DEVICE static bool admits(Link link, StringView other) {
-    return is_occupied(other.units, link.p) && !is_occupied(other.units, link.q);
+    return -alpha.sign * beta.sign;
   }
 };
 

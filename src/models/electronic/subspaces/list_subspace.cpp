@@ -141,8 +141,9 @@ class ListSubspace final : public Subspace {
       core_strings_[side] = mirror(device_, partition_->core_strings(spin));
       if (!any_fringe) continue;
       words_[side] = mirror(device_, basis.strings(spin).words());
-      if (spin == Spin::alpha || basis.alpha() != basis.beta()) links_.emplace_back(device_, basis.strings(spin));
       strings_.strings[side] = {words_[side].data(), words_for(basis.orbitals())};
+      if (spin == Spin::alpha || basis.alpha() != basis.beta())
+        links_.emplace_back(device_, basis.strings(spin), strings_.strings[side]);
       strings_.links[side] = links_.back().view();
     }
   }

@@ -1,0 +1,25 @@
+#include "space/strings/string_numbers.h"
+
+#include "device/kernels.h"
+
+namespace sbd {
+namespace {
+
+struct NumberString {
+  StringTable strings;
+  StringNumbers::View numbers;
+
+  SBD_HOST_DEVICE void operator()(Index i) const {
+    const PackedKey key(strings[i], numbers.orbitals);
+    *numbers.table.insert(key, key.hash()) = i;
+  }
+};
+
+}  // namespace
+
+StringNumbers::StringNumbers(Device& device, const StringTable& strings, Index count, int orbitals)
+    : table_(device, orbitals, sparseness * static_cast<double>(count)), orbitals_(orbitals) {
+  for_each(device, count, NumberString{strings, view()});
+}
+
+}  // namespace sbd
