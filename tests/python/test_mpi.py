@@ -27,6 +27,13 @@ def all_get_the_results_of_one_rank(comm):
     assert result.energy == approx(expected[comm.rank % 2].energy, abs=1e-10)
 
 
+def all_grow_the_list_of_one_rank(comm):
+    alone, together = (
+        fastsbd.grow(SYSTEM.h1, SYSTEM.eri, (4, 4), cutoff=1e-3, pt2=True, comm=ranks) for ranks in (None, comm)
+    )
+    assert (together.energy, together.pt2.correction) == approx((alone.energy, alone.pt2.correction), abs=1e-7)
+
+
 def an_error_on_one_rank_stops_all(comm):
     with pytest.raises(ValueError, match="root"):
         fastsbd.solve_batch(SYSTEM.h1, SYSTEM.eri, SUBSPACES[:3], comm=comm, roots=33 if comm.rank == 1 else 1)
@@ -40,7 +47,9 @@ def an_error_on_one_rank_stops_all(comm):
 
 
 @pytest.mark.skipif(not fastsbd.build_flags["SBD_USE_MPI"], reason="the build has no MPI")
-@pytest.mark.parametrize("check", [all_get_the_results_of_one_rank, an_error_on_one_rank_stops_all])
+@pytest.mark.parametrize(
+    "check", [all_get_the_results_of_one_rank, all_grow_the_list_of_one_rank, an_error_on_one_rank_stops_all]
+)
 def test_on_three_ranks(check):
     command = ["mpirun", "-n", "3", sys.executable, "-m", "mpi4py", __file__, check.__name__]
     subprocess.run(command, check=True, timeout=120)
