@@ -79,7 +79,8 @@ Result solve_or_evaluate(const Job& job, const Command& command, const io::Probl
 void replace_basis(const Job& job, const Command& command, Basis& basis) {
   if (command.evaluate) {
     const Basis saved = io::read_state_file(command.start.state_file, *job.communicator).front().amplitudes->basis();
-    if (saved.orbitals() != basis.orbitals()) basis.require_same_system(saved, command.start.state_file);
+    if (saved.orbitals() != basis.orbitals() || command.basis.electrons)
+      basis.require_same_system(saved, command.start.state_file);
     basis = saved;
     check_kind_of_basis(command, !basis.is_product());
   } else if (command.growth.spin_complete && !command.grow) {

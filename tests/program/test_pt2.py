@@ -58,6 +58,7 @@ def test_saved_states_of_other_integrals_are_not_passed_off_as_converged(fastsbd
     result = fastsbd.solve("--fcidump", far, "--restart", "s.h5", "--evaluate")
     assert not result["converged"]
     assert "--evaluate does not solve" in result["warnings"][0]
+    assert "electrons" in fastsbd.refusal("--fcidump", far, "--restart", "s.h5", "--evaluate", "--nelec", "1,1")
     assert "orbitals" in fastsbd.refusal(*WATER, "--restart", "s.h5", "--evaluate")
 
 
@@ -98,7 +99,7 @@ def test_extrapolation_is_closer_than_it_says(fastsbd):
         system = ["--fcidump", ZOO[name].write(fastsbd.folder / "fcidump", seed, field=0.002)]
         exact = fastsbd.solve(*system, "--full_ci")["energy"]
         result = fastsbd.solve(*system, "--grow", "--max_determinants", 150, "--pt2")
-        if result["pt2"] < -1e-7:
+        if result["pt2"] < -1e-7 and result["extrapolation_error"] is not None:
             ratios.append(abs(result["extrapolated_energy"] - exact) / result["extrapolation_error"])
     assert len(ratios) >= 15
     assert np.quantile(ratios, 0.9) < 1
@@ -129,6 +130,32 @@ def test_natural_orbitals_come_with_their_integrals_and_rotation(fastsbd, ranks)
     assert "rotated.fcidump" in fastsbd.refusal("--fcidump", "rotated.fcidump", "--grow", "--natural_orbitals")
 
 
+@pytest.mark.parametrize("limit", ["--heatbath_cutoff 3e-3", "--max_time 0.1"])
+def test_natural_orbitals_never_replace_a_better_restart(fastsbd, limit):
+    saved = fastsbd.solve(*WATER, "--grow", "--heatbath_cutoff", 2e-4, "--output", "s.h5")
+    flags = ["--restart", "s.h5", "--output", "s.h5", "--checkpoint_interval", 0, "--grow", "--natural_orbitals"]
+    assert fastsbd.solve(*WATER, *flags, *limit.split())["energy"] < saved["energy"] + 1e-8
+    again = fastsbd.solve("--fcidump", "rotated.fcidump", "--restart", "s.h5", "--evaluate")
+    assert again["energy"] < saved["energy"] + 1e-8
+
+
+@pytest.mark.parametrize("flags", ["--max_products 2", "--tolerance 0.1", "--max_products 2 --basis product"])
+def test_the_uncertainty_covers_what_the_solve_has_left(fastsbd, flags):
+    result = fastsbd.solve(*WATER, "--grow", "--pt2", *flags.split())
+    assert (
+        abs(result["extrapolated_energy"] - fastsbd.solve(*WATER, "--full_ci")["energy"])
+        < result["extrapolation_error"]
+    )
+
+
+def test_a_state_of_no_definite_spin_has_no_uncertainty_to_offer(fastsbd):
+    lines = [f"30.0 {p} {p} {p} {p}\n-1.0 {p} {p % 8 + 1} 0 0" for p in range(1, 9)]
+    (fastsbd.folder / "ring").write_text("\n".join(["&FCI NORB=8,NELEC=6,MS2=0 /", *lines, "0.0 0 0 0 0", ""]))
+    result = fastsbd.solve("--fcidump", "ring", "--grow", "--pt2", "--max_determinants", 500)
+    miss = result["extrapolated_energy"] - fastsbd.solve("--fcidump", "ring", "--full_ci")["energy"]
+    assert result["extrapolation_error"] is None or abs(miss) < result["extrapolation_error"]
+
+
 def test_sampled_strings_are_refined_at_the_same_size(fastsbd):
     flags = [*WATER, "--samples", EXAMPLES / "h2o-counts.json", "--max_strings", 30]
     sampled = fastsbd.solve(*flags)
@@ -156,6 +183,7 @@ def test_a_list_that_is_closed_under_spin_has_pure_states(fastsbd):
         ("--grow --max_strings 10", "--basis product"),
         ("--grow --basis product --max_determinants 10", "--max_strings"),
         ("--grow --basis product --spin_complete", "needs a list"),
+        ("--nelec 2,0 --grow --basis product --max_strings 2 --roots 3", "2 by 1 strings"),
         ("--evaluate", "--restart"),
         ("--evaluate --restart s.h5 --roots 2", "no meaning"),
     ],

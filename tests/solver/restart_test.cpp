@@ -118,12 +118,12 @@ TEST_P(EveryBackend, AGrownListSurvivesARestartThatIsStoppedAtAnyTime) {
   const Integrals integrals = random_integrals({.orbitals = 7, .character = Character::correlated, .irreps = 2});
   const Growth growth{.rule = {1e-9}, .max_determinants = 200};
   options.roots = 2;
-  const Result first = grow(integrals, subset(full_basis(7, 3, 3), std::array{Index{0}}), growth, options, world());
+  const Grown first = grow(integrals, subset(full_basis(7, 3, 3), std::array{Index{0}}), growth, options, world());
   start_from(first, options);
   for (const int patience : {0, 30, 300}) {
     int asked = 0;
     options.callbacks.should_stop = [&] { return asked++ >= patience; };
-    const Result again = grow(integrals, first.states[0].amplitudes->basis(), growth, options, world());
+    const Grown again = grow(integrals, first.states[0].amplitudes->basis(), growth, options, world());
     EXPECT_LE(again.states.at(0).amplitudes->basis().size(), growth.max_determinants);
     for (int root = 0; root < 2; ++root) EXPECT_LE(again.states.at(root).energy, first.states[root].energy + 1e-9);
   }

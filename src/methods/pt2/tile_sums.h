@@ -77,8 +77,8 @@ struct TileSums {
     double* totals = column_sums + 2 * (item / items_per_tile * tile_width + lane);
     for (int l = 0; l < Count; ++l) {
       if (sums[1][l] == 0) continue;
-      atomic_add(totals + 2 * l, sums[0][l]);
-      atomic_add(totals + 2 * l + 1, sums[1][l]);
+      atomic_add(totals + Index{2} * l, sums[0][l]);
+      atomic_add(totals + Index{2} * l + 1, sums[1][l]);
     }
   }
 
@@ -120,7 +120,7 @@ struct TileSums {
     double diagonal[Count];
     SBD_EACH_LANE(l, Count) diagonal[l] = own.energy + fields[orbitals * tile_width + l];
     for_each_occupied(string, [&](int p) {
-      SBD_EACH_LANE(l, Count) diagonal[l] += aligned(fields + p * tile_width)[l];
+      SBD_EACH_LANE(l, Count) diagonal[l] += aligned(fields + Index{p} * tile_width)[l];
     });
 
     // Without a branch, so that the lanes stay in step. What may be an intruder is left for a closer look.

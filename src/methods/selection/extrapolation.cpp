@@ -24,6 +24,15 @@ Extrapolation fit_line(std::span<const Round* const> rounds, std::size_t state) 
   return line;
 }
 
+/// Then the basis does not yet hold the character of any eigenstate, and PT2 says little of what it lacks.
+bool mixes_spins(const State& state) {
+  if (!state.spin_square) return false;
+  const Basis& basis = state.amplitudes->basis();
+  const double least = (basis.alpha().electrons() + basis.beta().electrons()) % 2 / 2.0;
+  const double spin = least + std::max(std::round(std::sqrt(*state.spin_square + 0.25) - 0.5 - least), 0.0);
+  return std::abs(*state.spin_square - spin * (spin + 1)) > 0.2;
+}
+
 }  // namespace
 
 std::vector<const Round*> rounds_to_fit(std::span<const Round> rounds, std::size_t state) {
@@ -39,16 +48,18 @@ std::vector<const Round*> rounds_to_fit(std::span<const Round> rounds, std::size
 
 // The points are too few and too smooth for their scatter to show the error, which is that the line bends. So the
 // uncertainty adds up how far the fit moves the last total, how much the earlier points matter to it, a twentieth of
-// the correction, and the errors of sampling. Without a line, it is the whole correction.
-Extrapolation extrapolate(std::span<const Round> rounds, std::size_t state) {
+// the correction, the errors of sampling, and what the residual may hide. Without a line, it is the whole correction.
+Extrapolation extrapolate(std::span<const Round> rounds, std::size_t state, const State& last, double unit) {
   const std::vector<const Round*> chosen = rounds_to_fit(rounds, state);
-  const Pt2& last = rounds.back().pt2[state];
-  const double total = rounds.back().energies[state] + last.correction;
-  if (chosen.size() < 3 || last.intruder) return {total, std::abs(last.correction) + last.error};
+  const Pt2& pt2 = last.pt2.value();
+  const double total = last.energy + pt2.correction;
+  if (mixes_spins(last)) return {total, HUGE_VAL};
+  const double unsolved = last.residual * last.residual / (0.1 * unit);
+  if (chosen.size() < 3 || pt2.intruder) return {total, std::abs(pt2.correction) + pt2.error + unsolved};
   const Extrapolation line = fit_line(chosen, state);
   const Extrapolation near = fit_line(std::span(chosen).first(2), state);
   return {line.energy, line.uncertainty + std::abs(line.energy - total) / 2 + std::abs(line.energy - near.energy) +
-                           std::abs(last.correction) / 20};
+                           std::abs(pt2.correction) / 20 + unsolved};
 }
 
 }  // namespace sbd

@@ -19,9 +19,12 @@ void check_growth(const Basis& basis, const Growth& growth, const Options& optio
   if (growth.product && (growth.spin_complete || growth.max_determinants != Growth().max_determinants)) {
     throw InputError("spin_complete and max_determinants are for a list; a product is limited by max_strings");
   }
-  if (growth.product && (growth.max_strings < 1 || std::pow(growth.max_strings, 2) < options.roots)) {
-    throw InputError(fmt::format("a product of at most {} strings per spin cannot hold {} roots", growth.max_strings,
-                                 options.roots));
+  const auto most_of = [&](const StringList& strings) {
+    return std::clamp(static_cast<double>(growth.max_strings), 0.0, binomial(basis.orbitals(), strings.electrons()));
+  };
+  if (growth.product && most_of(basis.alpha()) * most_of(basis.beta()) < options.roots) {
+    throw InputError(fmt::format("a product of at most {} by {} strings cannot hold {} roots", most_of(basis.alpha()),
+                                 most_of(basis.beta()), options.roots));
   }
   if (growth.max_determinants < std::max<Index>(basis.size(), options.roots)) {
     throw InputError(fmt::format("a list of at most {} determinants cannot hold the {} of the start and {} roots",
@@ -41,23 +44,70 @@ class Stages {
     expect_work(cutoff);
     if (!growth_.natural_orbitals) return charged(run_stage(growth_, options_));
 
-    orbitals_ = {no_rotation(integrals.orbitals()), std::make_shared<Integrals>(integrals)};
-    notify(growth_.on_rotation, *orbitals_);
+    use_orbitals({no_rotation(integrals.orbitals()), std::make_shared<Integrals>(integrals)});
     for (const int looser : {30, 10}) {
-      Grown rough = run_rough_stage(
-          std::min(cutoff * looser, std::max(cutoff, looser * 1e-4 * session_.integrals()->unit())), looser);
-      if (rough.stop == Stop::time_limit || rough.stop == Stop::requested) {
-        for (State& state : rough.states) {
-          if (!options_.density_matrices) state.density_matrices.reset();
-        }
-        return charged(std::move(rough));
-      }
+      const double usual = usual_cutoff * session_.integrals()->unit();
+      const Grown rough = run_rough_stage(std::min(cutoff * looser, std::max(cutoff, looser * usual)), looser);
+      if (is_best(rough.states)) best_ = rough;
+      if (is_stopped(rough)) return back_to_best(rough.stop);
       rotate(rough);
     }
-    return charged(run_stage(growth_, options_));
+    Options options = beside_best(options_);
+    if (options.callbacks.on_checkpoint) {
+      options.callbacks.on_checkpoint = [&](const std::vector<State>& states) {
+        if (is_best(states)) options_.callbacks.on_checkpoint(states);
+      };
+    }
+    Grown grown = run_stage(growth_, options);
+    return is_best(grown.states) ? charged(std::move(grown)) : back_to_best(grown.stop);
   }
 
  private:
+  static bool is_stopped(const Result& result) {
+    return result.stop == Stop::time_limit || result.stop == Stop::requested;
+  }
+
+  /// The states of a checkpoint have no spin yet, so they count by their energies.
+  [[nodiscard]] bool is_best(std::span<const State> states) const {
+    const std::optional<double> target = states.front().spin_square ? options_.spin_square : std::nullopt;
+    return !best_ || is_no_worse(merits_of(states, target), merits_of(best_->states, target),
+                                 1e-8 * session_.integrals()->unit());
+  }
+
+  [[nodiscard]] Options beside_best(Options options) const {
+    if (options.max_memory > 0 && best_)
+      options.max_memory = std::max<Index>(options.max_memory - held_bytes(*best_), 1);
+    return options;
+  }
+
+  /// New orbitals start from one determinant, so they may not catch up with a good start, or not in time.
+  Grown back_to_best(Stop stop) {
+    Grown best = std::move(best_.value());
+    best_.reset();
+    use_orbitals(best.orbitals.value());
+    best.stop = stop;
+    best.rounds = rounds_;
+    if (is_stopped(best)) {
+      for (State& state : best.states) {
+        if (!options_.density_matrices) state.density_matrices.reset();
+      }
+      return charged(std::move(best));
+    }
+    notify(options_.callbacks.on_note,
+           "the natural orbitals gave higher states, so growth goes on in the earlier ones");
+    start_ = basis_of(best);
+    options_.start.clear();
+    for (const State& state : best.states) options_.start.push_back(state.amplitudes);
+    return charged(run_stage(growth_, options_));
+  }
+
+  void use_orbitals(RotatedOrbitals orbitals) {
+    session_.unload();
+    session_.integrals()->replace(orbitals.integrals);
+    orbitals_ = std::move(orbitals);
+    notify(growth_.on_rotation, *orbitals_);
+  }
+
   /// A molecule's list has at least about unit / cutoff determinants.
   void expect_work(double cutoff) {
     const int orbitals = start_.orbitals();
@@ -73,6 +123,7 @@ class Stages {
     Grown grown = grow_in_fixed_orbitals(selector, start_, growth, std::move(rounds_));
     add_costs(selector.costs(), costs_);
     rounds_ = grown.rounds;
+    grown.orbitals = orbitals_;
     return grown;
   }
 
@@ -81,7 +132,7 @@ class Stages {
     growth.rule.cutoff = cutoff;
     growth.max_determinants =
         std::min(growth.max_determinants, std::max({growth.max_determinants / looser, start_.size(), Index{20'000}}));
-    Options options = options_;
+    Options options = beside_best(options_);
     options.pt2 = false;
     options.density_matrices = true;
     options.tolerance = std::max(options.tolerance, cutoff / 10);
@@ -98,16 +149,13 @@ class Stages {
     Rotation step =
         to_natural_orbitals(result.states, integrals.symmetry(symmetric).group, integrals.host().restricted());
     for (std::vector<double>& matrix : step) session_.communicator().broadcast_resized(matrix, 0);
-    session_.communicator().run_together([&] {
-      orbitals_ = {followed_by(orbitals_->rotation, step),
-                   std::make_shared<Integrals>(rotated(integrals.host(), step))};
-    });
+    RotatedOrbitals natural{followed_by(orbitals_->rotation, step), nullptr};
+    session_.communicator().run_together(
+        [&] { natural.integrals = std::make_shared<Integrals>(rotated(integrals.host(), step)); });
     start_ = subset(basis_of(result), heaviest_determinants(*result.states.front().amplitudes, 1));
     options_.start = {make_wavefunction(start_, {1})};
-    session_.unload();
-    integrals.replace(orbitals_->integrals);
     notify(options_.callbacks.on_note, "rotated to natural orbitals");
-    notify(growth_.on_rotation, *orbitals_);
+    use_orbitals(std::move(natural));
   }
 
   Grown charged(Grown grown) const {
@@ -118,7 +166,6 @@ class Stages {
     grown.setup_seconds = clock_.seconds() - grown.solve_seconds - grown.observables_seconds - grown.pt2_seconds;
     grown.counters.sent_bytes = costs_.counters.sent_bytes;
     grown.counters.multiply_adds = costs_.counters.multiply_adds;
-    grown.orbitals = orbitals_;
     return grown;
   }
 
@@ -128,6 +175,7 @@ class Stages {
   const Growth& growth_;
   Options options_;
   std::optional<RotatedOrbitals> orbitals_;
+  std::optional<Grown> best_;  // Of the rough stages.
   std::vector<Round> rounds_;
   Result costs_;
 };
@@ -141,7 +189,7 @@ Grown grow(const Integrals& integrals, const Basis& basis, const Growth& growth,
   Session session(std::make_shared<SharedIntegrals>(borrowed(integrals)), communicator);
   Options planned = options;
   if (growth.natural_orbitals && options.max_memory > 0)
-    planned.max_memory = std::max<Index>(options.max_memory - 2 * integrals.bytes(), 1);
+    planned.max_memory = std::max<Index>(options.max_memory - 3 * integrals.bytes(), 1);
   return session.timed(options, [&] { return Stages(session, basis, growth, planned).run(); });
 }
 

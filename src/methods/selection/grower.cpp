@@ -9,7 +9,6 @@
 #include "methods/selection/lists.h"
 #include "methods/selection/scout.h"
 #include "sbd/methods/carryover.h"
-#include "search/target_search.h"
 #include "solver/callback_supervisor.h"
 
 namespace sbd {
@@ -162,25 +161,23 @@ class Grower {
     is_full_ = true;
     const double before = energy_sum(best_);
     const double on_offer = before - energy_sum(result);
-    const bool is_comparable = best_.states.size() == result.states.size();
+    const std::size_t states = best_.states.size();
+    const std::size_t trial_states = result.states.size();
     result = trimmed(result, rule_->most(), options);
     if (!offer(std::move(result), false)) return false;
-    return !is_comparable || before - energy_sum(best_) > 0.02 * on_offer + rounding();
+    return best_.states.size() > states ||
+           (states == trial_states && before - energy_sum(best_) > 0.02 * on_offer + rounding());
   }
 
   [[nodiscard]] double rounding() const { return 1e-10 * selector_.unit(); }
-
-  [[nodiscard]] std::vector<Merit> merits(const Result& result) const {
-    std::vector<Merit> all;
-    for (const State& state : result.states) all.emplace_back(state.energy, state.spin_square, options_.spin_square);
-    return all;
-  }
 
   /// Takes a round's result unless it is a step back. A spin penalty may raise the states of a basis that has only
   /// grown, so that is the better one in any case.
   bool offer(Result result, bool has_only_grown, bool is_solved_fully = false) {
     const bool is_larger = best_.states.empty() || basis_of(result).size() > basis_of(best_).size();
-    if (!(is_larger && has_only_grown) && !is_no_worse(merits(result), merits(best_), rounding())) return false;
+    if (!(is_larger && has_only_grown) && !is_no_worse(merits_of(result.states, options_.spin_square),
+                                                       merits_of(best_.states, options_.spin_square), rounding()))
+      return false;
     best_ = std::move(result);
     is_solved_fully_ = is_solved_fully;
     if (options_.pt2 && !is_solved_fully) selector_.correct(best_, rough_error(), 0);
@@ -257,7 +254,8 @@ class Grower {
       }
     }
     std::vector<Extrapolation> extrapolations;
-    for (std::size_t state = 0; state < states; ++state) extrapolations.push_back(extrapolate(points, state));
+    for (std::size_t state = 0; state < states; ++state)
+      extrapolations.push_back(extrapolate(points, state, best_.states[state], selector_.unit()));
     return extrapolations;
   }
 
@@ -275,6 +273,12 @@ class Grower {
 };
 
 }  // namespace
+
+std::vector<Merit> merits_of(std::span<const State> states, std::optional<double> spin_square) {
+  std::vector<Merit> merits;
+  for (const State& state : states) merits.emplace_back(state.energy, state.spin_square, spin_square);
+  return merits;
+}
 
 Grown grow_in_fixed_orbitals(Selector& selector, const Basis& start, const Growth& growth, std::vector<Round> rounds) {
   return Grower(selector, growth, std::move(rounds)).run(start);

@@ -155,7 +155,7 @@ struct ExcitationsView {
       child[words + i] = parent[1][i];
     }
     const auto flip = [&](int spin_orbital) {
-      flip_orbital(child + side(spin_orbital) * words, orbital(spin_orbital));
+      flip_orbital(child + Index{side(spin_orbital)} * words, orbital(spin_orbital));
     };
     flip(move.p);
     flip(move.q);
