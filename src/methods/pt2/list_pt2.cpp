@@ -194,6 +194,7 @@ class Sampler {
       if (mass_ == 0) return sum_both_kinds(0);
       const Moments pilot = sample(pilot_draws);
       const double draws = draws_needed(pilot);
+      if (!std::isfinite(draws)) return std::nullopt;  // A denominator is 0.
       const double searches = draws * (pilot.powers[0].first / pilot.count + tuning::searches_per_draw);
       const double near_bar = pilot.powers[0].second / pilot.count;
       if (searches > 1.5 * near_bar + tuning::searches_per_surveyed * size + 2 * pilot_draws) {

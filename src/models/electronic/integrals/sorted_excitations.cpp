@@ -144,8 +144,9 @@ double SortedExcitations::per_determinant() const {
 
 ExcitationsView SortedExcitations::on(Device& device, const IntegralsView& integrals) {
   if (device.gpu() == nullptr) return view_;
-  if (copy_.starts.size() == 0)
-    copy_ = {upload(device, irreps_), upload(device, starts_), upload(device, doubles_), {}, {}};
+  if (copy_.ordinal != ordinal_of(device)) {
+    copy_ = {ordinal_of(device), upload(device, irreps_), upload(device, starts_), upload(device, doubles_), {}, {}};
+  }
   copy_.singles = upload(device, singles_);
   copy_.single_sizes = upload(device, single_sizes_);
   ExcitationsView view = view_;

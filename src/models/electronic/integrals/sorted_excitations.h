@@ -194,6 +194,7 @@ class SortedExcitations {
   std::vector<float> single_sizes_;
 
   struct GpuCopy {
+    int ordinal = cpu_ordinal;
     Buffer<std::uint8_t> irreps;
     Buffer<Index> starts;
     Buffer<Filling> doubles;
