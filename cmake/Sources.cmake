@@ -1,5 +1,5 @@
 # How sources become few compilations. Most of a file's time would go into the headers of the standard library, Eigen
-# and CUDA, so those of one folder are compiled as one.
+# and CUDA, so those of a folder or two are compiled as one.
 
 option(SBD_UNITY_BUILD "Compile the sources of a folder together" ON)
 

@@ -28,8 +28,12 @@ sbd_add_sources(sbd CXX search
   search/search.cpp
   search/target_search.cpp
 )
-sbd_add_sources(${kernels} vector_kernels device/smallest.cpp device/vector_operations.cpp davidson/correction.cpp)
-sbd_add_sources(${kernels} search_kernels search/penalty.cpp)
+sbd_add_sources(${kernels} vector_kernels
+  davidson/correction.cpp
+  device/smallest.cpp
+  device/vector_operations.cpp
+  search/penalty.cpp
+)
 
 sbd_add_sources(sbd CXX space
   space/basis.cpp
@@ -96,7 +100,13 @@ sbd_add_sources(sbd CXX solver
   solver/validation.cpp
   solver/workplace.cpp
 )
-sbd_add_sources(sbd CXX methods methods/carryover.cpp methods/energy_terms.cpp methods/orbitals/orbitals.cpp)
+sbd_add_sources(sbd CXX methods
+  api/sbd.cpp
+  api/solver.cpp
+  methods/carryover.cpp
+  methods/energy_terms.cpp
+  methods/orbitals/orbitals.cpp
+)
 sbd_add_sources(sbd CXX pt2
   methods/pt2/product_pt2.cpp
   methods/pt2/pt2.cpp
@@ -120,10 +130,14 @@ sbd_add_sources(sbd CXX selection
   methods/selection/selector.cpp
   methods/selection/spin_partners.cpp
 )
-sbd_add_sources(${kernels} product_pt2_kernels methods/pt2/amplitude_blocks.cpp methods/pt2/outside_block.cpp methods/pt2/rows.cpp)
-sbd_add_sources(${kernels} list_kernels methods/pt2/list_pt2.cpp methods/selection/children.cpp methods/selection/sweep.cpp)
-
-sbd_add_sources(sbd CXX api api/sbd.cpp api/solver.cpp)
+sbd_add_sources(${kernels} method_kernels
+  methods/pt2/amplitude_blocks.cpp
+  methods/pt2/list_pt2.cpp
+  methods/pt2/outside_block.cpp
+  methods/pt2/rows.cpp
+  methods/selection/children.cpp
+  methods/selection/sweep.cpp
+)
 
 # Strings are counted and compared by population counts, which every x86-64 processor since 2008 has.
 set(host_options $<$<CXX_COMPILER_ID:GNU,Clang>:-ffp-contract=fast>)

@@ -78,21 +78,35 @@ __device__ inline void multiply_add(const double (&a)[4], const double (&b)[2], 
 
 #else
 
-/// Older cards pass the operands between lanes and use plain arithmetic.
 template <class T>
-__device__ void multiply_add(const T (&a)[4], const T (&b)[2], T (&c)[4]) {
+struct FourNumbers {
+  T values[4];
+};
+
+/// Older cards pass the operands between lanes and use plain arithmetic. Inlined at every use, this would take longer
+/// to compile than any other file.
+template <class T>
+__device__ __noinline__ FourNumbers<T> multiply_add_in_lanes(FourNumbers<T> a, T first_b, T second_b,
+                                                             FourNumbers<T> c) {
   const int member = threadIdx.x % 4;
 #pragma unroll
   for (int k = 0; k < 8; ++k) {
-    const T upper = __shfl_sync(~0U, a[2 * (k / 4)], k % 4, 4);
-    const T lower = __shfl_sync(~0U, a[2 * (k / 4) + 1], k % 4, 4);
+    const T upper = __shfl_sync(~0U, a.values[2 * (k / 4)], k % 4, 4);
+    const T lower = __shfl_sync(~0U, a.values[2 * (k / 4) + 1], k % 4, 4);
 #pragma unroll
     for (int j = 0; j < 2; ++j) {
-      const T factor = __shfl_sync(~0U, b[k / 4], (2 * member + j) * 4 + k % 4);
-      c[j] += upper * factor;
-      c[2 + j] += lower * factor;
+      const T factor = __shfl_sync(~0U, k < 4 ? first_b : second_b, (2 * member + j) * 4 + k % 4);
+      c.values[j] += upper * factor;
+      c.values[2 + j] += lower * factor;
     }
   }
+  return c;
+}
+
+template <class T>
+__device__ void multiply_add(const T (&a)[4], const T (&b)[2], T (&c)[4]) {
+  const FourNumbers<T> sums = multiply_add_in_lanes<T>({a[0], a[1], a[2], a[3]}, b[0], b[1], {c[0], c[1], c[2], c[3]});
+  for (int k = 0; k < 4; ++k) c[k] = sums.values[k];
 }
 
 #endif
