@@ -10,7 +10,12 @@ else()
   set(kernels sbd_kernels CXX)
 endif()
 
-sbd_add_sources(sbd CXX parallel parallel/communicator.cpp parallel/places.cpp parallel/shared_memory.cpp)
+sbd_add_sources(sbd CXX parallel
+  parallel/communicator.cpp
+  parallel/places.cpp
+  parallel/routes.cpp
+  parallel/shared_memory.cpp
+)
 sbd_add_sources(sbd CXX device
   device/cpu_device.cpp
   device/device.cpp
@@ -37,7 +42,6 @@ sbd_add_sources(${kernels} vector_kernels
 
 sbd_add_sources(sbd CXX space
   space/basis.cpp
-  space/lists/list_partition.cpp
   space/products/links.cpp
   space/products/panel_operator.cpp
   space/products/partition.cpp
@@ -48,8 +52,9 @@ sbd_add_sources(sbd CXX space
   space/wavefunction.cpp
 )
 sbd_add_sources(${kernels} space_kernels
-  space/lists/extension.cpp
+  space/lists/keys.cpp
   space/lists/list_layout.cpp
+  space/lists/list_partition.cpp
   space/lists/neighbours.cpp
   space/products/panel_exchange.cpp
   space/products/tile_layout.cpp
@@ -117,6 +122,7 @@ sbd_add_sources(sbd CXX pt2
 )
 sbd_add_sources(sbd CXX selection
   methods/selection/best_keys.cpp
+  methods/selection/children.cpp
   methods/selection/extrapolation.cpp
   methods/selection/grow.cpp
   methods/selection/grower.cpp
@@ -135,7 +141,10 @@ sbd_add_sources(${kernels} method_kernels
   methods/pt2/list_pt2.cpp
   methods/pt2/outside_block.cpp
   methods/pt2/rows.cpp
-  methods/selection/children.cpp
+  methods/selection/configurations.cpp
+  methods/selection/needs.cpp
+  methods/selection/parents.cpp
+  methods/selection/scored_keys.cpp
   methods/selection/sweep.cpp
 )
 

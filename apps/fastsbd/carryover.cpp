@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <set>
 
 namespace sbd::program {
@@ -34,15 +33,12 @@ Carryover select_carryover(const Command& command, const Integrals& integrals, c
   } else if (expands(rule)) {
     const std::optional<Basis> expanded =
         HeatBath(integrals, command.growth.rule, communicator, command.options).expand(state);
-    communicator->run_together([&] {
-      std::vector<Index> all(expanded ? expanded->size() : 0);
-      std::iota(all.begin(), all.end(), 0);
-      carryover.determinants.emplace(expanded.value_or(basis), all);
-    });
+    carryover.determinants.emplace(expanded.value_or(basis),
+                                   expanded ? std::nullopt : std::optional(std::span<const Index>()), *communicator);
   } else {
     const double count = rule.type == CarryoverType::none ? 0 : rule.ratio * static_cast<double>(basis.size());
     const std::vector<Index> heaviest = heaviest_determinants(*state.amplitudes, static_cast<Index>(count));
-    communicator->run_together([&] { carryover.determinants.emplace(basis, heaviest); });
+    carryover.determinants.emplace(basis, heaviest, *communicator);
   }
   return carryover;
 }

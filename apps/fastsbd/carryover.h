@@ -12,7 +12,7 @@ namespace sbd::program {
 struct Carryover {
   std::array<CarryoverStrings, 2> strings;          ///< Of a product basis.
   double peak_weight = 0;                           ///< For type 3: the weight of the determinants that chose them.
-  std::optional<io::InterleavedList> determinants;  ///< Of a list.
+  std::optional<io::InterleavedList> determinants;  ///< Of a list, on rank 0.
 };
 
 /// Whether the carryover takes in excitations, which can need more memory than the solve did.

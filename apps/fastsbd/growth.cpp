@@ -7,6 +7,7 @@ namespace sbd::program {
 Grown grow_and_report(const Job& job, const Command& command, const io::Problem& problem, const Options& options,
                       std::optional<RotatedOrbitals>& orbitals) {
   Growth growth = command.growth;
+  growth.stays_sharded = true;
   growth.on_round = [&](int round, const Result& result) {
     const State& state = result.states.front();
     job.console.line(fmt::format(" Round {}: {} determinants, E {:.10f}{}", round, state.amplitudes->basis().size(),

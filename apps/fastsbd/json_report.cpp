@@ -46,7 +46,10 @@ void add_growth(Json& document, const Grown& grown) {
     add_of_state(document, "extrapolation_error", "root_extrapolation_errors", uncertainty);
   }
   for (const Round& round : grown.rounds) {
-    Json row = {{"determinants", round.determinants}, {"seconds", round.seconds}};
+    Json row = {{"determinants", round.determinants},
+                {"seconds", round.seconds},
+                {"multiply_adds", round.counters.multiply_adds},
+                {"peak_bytes", round.counters.peak_bytes}};
     for (const double energy : round.energies) add_of_state(row, "energy", "energies", energy);
     for (const Pt2& pt2 : round.pt2) add_pt2(row, pt2);
     document["rounds"].push_back(std::move(row));

@@ -47,8 +47,8 @@ Callbacks make_callbacks(const Job& job, const Command& command, SbdLines& lines
 void dry_run(const Job& job, const Command& command, const io::Problem& problem) {
   const int ranks = command.plan_ranks > 0 ? command.plan_ranks : job.communicator->size();
   Plan planned;
-  run_on_first_rank(*job.communicator,
-                    [&] { planned = plan(problem.integrals, problem.basis, command.options, ranks); });
+  const Basis basis = problem.basis.whole();
+  run_on_first_rank(*job.communicator, [&] { planned = plan(problem.integrals, basis, command.options, ranks); });
   print_plan(job.console, planned);
   if (!command.outputs.json.empty()) write_plan_json(job, command.outputs.json, problem.basis, planned);
 }
@@ -78,16 +78,20 @@ Result solve_or_evaluate(const Job& job, const Command& command, const io::Probl
 /// The basis that is solved in, where that is not the one that was read.
 void replace_basis(const Job& job, const Command& command, Basis& basis) {
   if (command.evaluate) {
-    const Basis saved = io::read_state_file(command.start.state_file, *job.communicator).front().amplitudes->basis();
+    const Basis saved =
+        io::read_state_file(command.start.state_file, *job.communicator, job.communicator).front().amplitudes->basis();
     if (saved.orbitals() != basis.orbitals() || command.basis.electrons)
       basis.require_same_system(saved, command.start.state_file);
     basis = saved;
     check_kind_of_basis(command, !basis.is_product());
   } else if (command.growth.spin_complete && !command.grow) {
     constexpr Index bytes_per_determinant = 100;  // While the list is made.
-    const Index bytes = command.options.max_memory;
-    job.communicator->run_together(
-        [&] { basis = bytes > 0 ? spin_completed(basis, bytes / bytes_per_determinant) : spin_completed(basis); });
+    const Index bytes = command.options.max_memory * basis.ranks()->size();
+    const auto complete = [&] {
+      basis = bytes > 0 ? spin_completed(basis, bytes / bytes_per_determinant) : spin_completed(basis);
+    };
+    basis.is_sharded() ? complete() : job.communicator->run_together(complete);
+    basis = basis.sharded(job.communicator);
   }
 }
 
@@ -97,7 +101,7 @@ ExitStatus solve_and_report(const Job& job, const Command& command, const io::Pr
   SbdLines lines(command, job.console);
   lines.print_options();
   Options options = command.options;
-  options.start = start_states(command, problem.basis, communicator);
+  options.start = start_states(command, problem.basis, job.communicator);
   const double elapsed = since_start.seconds();
   const Timing reading{"read", 1, communicator.reduced(elapsed, Reduction::min),
                        communicator.reduced(elapsed, Reduction::max)};

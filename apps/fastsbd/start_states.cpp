@@ -67,15 +67,16 @@ Start of_same_system(Start saved, const Basis& basis, const std::string& name) {
 
 }  // namespace
 
-std::vector<Start> start_states(const Command& command, const Basis& basis, const Communicator& communicator) {
+std::vector<Start> start_states(const Command& command, const Basis& basis,
+                                const std::shared_ptr<const Communicator>& communicator) {
   const StartFlags& start = command.start;
   std::vector<Start> states;
   if (!start.state_file.empty()) {
-    for (const State& state : io::read_state_file(start.state_file, communicator)) {
+    for (const State& state : io::read_state_file(start.state_file, *communicator, communicator)) {
       states.push_back(of_same_system(state.amplitudes, basis, start.state_file));
     }
   } else if (const std::string& prefix = start.checkpoint_prefix; !prefix.empty()) {
-    communicator.run_together([&] {
+    communicator->run_together([&] {
       states = {of_same_system(io::read_sbd_checkpoint(prefix, basis, command.basis.bit_length), basis, prefix)};
     });
   } else if (!start.determinant.empty()) {

@@ -9,6 +9,6 @@ namespace sbd::program {
 
 /// Collective. The start vectors that the user chose for a solve in `basis`, if any.
 std::vector<std::shared_ptr<const Wavefunction>> start_states(const Command& command, const Basis& basis,
-                                                              const Communicator& communicator);
+                                                              const std::shared_ptr<const Communicator>& communicator);
 
 }  // namespace sbd::program

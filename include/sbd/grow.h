@@ -30,6 +30,10 @@ struct Growth {
 
   /// Gets the orbitals of all later rounds and checkpoints, on every rank.
   std::function<void(const RotatedOrbitals&)> on_rotation{};
+
+  /// Several ranks grow a list sharded. This leaves it so in the results and callbacks too, where otherwise each rank
+  /// gets it whole.
+  bool stays_sharded = false;
 };
 
 /// Its arrays have an element per state. With Options::pt2, corrections have errors of about 1% or Options::pt2_error.
@@ -37,7 +41,8 @@ struct Round {
   Index determinants;
   std::vector<double> energies;
   std::vector<Pt2> pt2;
-  double seconds;  ///< Since the round before.
+  double seconds;       ///< Since the round before.
+  Counters counters{};  ///< Of its solve, on this rank.
 };
 
 /// The energy at which PT2 would vanish, which estimates that of the full CI.

@@ -35,6 +35,7 @@ Result evaluate(const Integrals& integrals, std::span<const std::shared_ptr<cons
                 const std::shared_ptr<const Communicator>& communicator = serial_communicator());
 
 /// The plan that solve() would follow on `ranks` ranks like this one, without solving. Throws MemoryError like solve().
+/// A list must be whole.
 Plan plan(const Integrals& integrals, const Basis& basis, const Options& options, int ranks);
 
 /// The median wall time of one FP64 product with H in the sector of the lowest determinant, for benchmarks.

@@ -8,6 +8,7 @@ namespace {
 Grown grow_with_hooks(const Integrals& integrals, const Basis& basis, Growth growth, const Options& options,
                       std::optional<int> handle, nb::handle on_iteration, nb::handle on_round) {
   const std::shared_ptr<const Communicator> communicator = to_communicator(handle);
+  growth.stays_sharded = true;
   return with_hooks(options, on_iteration, *communicator, [&](const Options& all, PythonHooks& hooks) {
     growth.on_round = [&](int number, const Result& result) {
       hooks.run_python([&] {

@@ -19,10 +19,10 @@ void translate_error(const std::exception_ptr& error, void* /*payload*/) {
   }
 }
 
-/// Positions in the alpha and the beta list, determinant after determinant.
+/// Positions in the alpha and the beta list, determinant after determinant. Collective.
 nb::object string_positions(const Basis& basis) {
   std::vector<std::int32_t> positions;
-  for (Index i = 0; i < basis.size(); ++i) positions.insert(positions.end(), {basis[i].alpha, basis[i].beta});
+  for (const auto [alpha, beta] : basis.read(0, basis.size())) positions.insert(positions.end(), {alpha, beta});
   return to_array<std::int32_t>(positions);
 }
 

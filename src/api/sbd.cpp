@@ -29,8 +29,11 @@ Plan plan(const Integrals& integrals, const Basis& basis, const Options& options
   const bool on_gpu = elsewhere || here->is_gpu();
   const SubspaceRequest request = subspace_request(*session.integrals(), basis, options, on_gpu, ranks);
   const auto available_bytes = [&] { return options.max_memory > 0 ? options.max_memory : here->available_bytes(); };
-  Plan plan =
-      plan_solve(*session.integrals(), basis, options, request, *make_blueprint(basis, request), available_bytes).plan;
+  const std::shared_ptr<Device> host = borrow_device(cpu_ordinal);
+  const Team counters(*host, serial_communicator(), complete_grid({}, 1));
+  Plan plan = plan_solve(counters, *session.integrals(), basis, options, request,
+                         *make_blueprint(counters, basis, request), available_bytes)
+                  .plan;
   plan.device = elsewhere ? "not present" : here->device().name();
   plan.transport = ranks == 1 ? "none" : on_gpu && build::use_nccl ? "NCCL" : "MPI";
   return plan;

@@ -87,6 +87,16 @@ auto mirror(Device& device, const Range& host) {
 }
 
 template <class T>
+void append(Device& device, Buffer<T>& buffer, Buffer<T> more) {
+  if (buffer.size() == 0) std::swap(buffer, more);
+  if (more.size() == 0) return;
+  Buffer<T> both(device, buffer.size() + more.size());
+  copy(device, buffer.data(), buffer.size(), both.data());
+  copy(device, more.data(), more.size(), both.data() + buffer.size());
+  buffer = std::move(both);
+}
+
+template <class T>
 std::vector<T> download(Device& device, const T* from, Index count) {
   std::vector<T> host(count);
   copy(device, from, count, host.data());

@@ -5,6 +5,7 @@
 
 #include "device/buffer.h"
 #include "parallel/places.h"
+#include "parallel/routes.h"
 #include "parallel/shared_memory.h"
 
 namespace sbd {
@@ -42,6 +43,18 @@ class Team {
 
   /// x . y for distributed vectors with `length` elements here.
   [[nodiscard]] double dot(const double* x, const double* y, Index length) const;
+
+  /// What arrives of items of `width` elements each, in the device's memory.
+  template <class T>
+  [[nodiscard]] Buffer<T> carried(const Routes& routes, const T* items, Index width = 1) const {
+    Buffer<T> arrived;
+    host_->run_together([&] { arrived = {device_, routes.arriving() * width}; });
+    const Stretch& staying = routes.to(host_->rank());
+    copy(device_, items + staying.begin * width, staying.size() * width,
+         arrived.data() + routes.from(host_->rank()).begin * width);
+    routes.carry(*all_, items, arrived.data(), width * Index{sizeof(T)});
+    return arrived;
+  }
 
  private:
   Device& device_;

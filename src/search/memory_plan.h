@@ -23,7 +23,7 @@ struct Footprint {
   Index host_bytes = 0;  ///< Of what stays on the host with any back end.
 };
 
-/// A model before anything large is allocated. All ranks make the same one.
+/// A model before anything large is allocated. All ranks make the same one, and shrink it together.
 class Blueprint {
  public:
   virtual ~Blueprint() = default;

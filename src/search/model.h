@@ -45,8 +45,8 @@ class Model : public Observable {
   /// That of make_operator(), at less cost.
   [[nodiscard]] virtual Buffer<double> diagonal(int sector) = 0;
 
-  /// The basis function of an element, or nothing for padding. Several threads call it at once.
-  [[nodiscard]] virtual std::optional<Label> label(int sector, Index element) const = 0;
+  /// The basis function of each of a few elements, or nothing for padding.
+  [[nodiscard]] virtual std::vector<std::optional<Label>> labels(int sector, std::span<const Index> elements) const = 0;
 
   /// Adds to the vector those of the basis functions that this rank holds, times their coefficients.
   virtual void add(int sector, std::span<const Label> labels, std::span<const double> coefficients,

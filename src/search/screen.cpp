@@ -53,14 +53,17 @@ std::vector<std::vector<Candidate>> find_candidates(const SearchTask& task, cons
       searches.push_back(lowest_diagonal(task, sector, screen_size(task, sector)));
     }
     task.team.device().synchronize();
-    for_each_on_threads(std::ssize(sectors), [&](Index i) {
-      auto next = candidates[i].begin() + host.rank() * (std::ssize(candidates[i]) / owners);
-      for (const Element& element : searches[i].elements()) {
-        if (const auto found = task.model.label(sectors[i], element.index)) {
-          *next++ = {element.value, static_cast<double>(*found + 1)};
-        }
+    std::vector<std::vector<Element>> lowest(sectors.size());
+    for_each_on_threads(std::ssize(sectors), [&](Index i) { lowest[i] = searches[i].elements(); });
+    for (std::size_t i = 0; i < sectors.size(); ++i) {
+      std::vector<Index> elements;
+      for (const Element& element : lowest[i]) elements.push_back(element.index);
+      Candidate* own = &candidates[i][host.rank() * (std::ssize(candidates[i]) / owners)];
+      for (Index k = 0; const std::optional<Label> label : task.model.labels(sectors[i], elements)) {
+        if (label) own[k] = {lowest[i][k].value, static_cast<double>(*label + 1)};
+        ++k;
       }
-    });
+    }
   });
   for (std::vector<Candidate>& some : candidates)
     host.allreduce({&some.front().energy, 2 * some.size()}, Reduction::sum);

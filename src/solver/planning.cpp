@@ -29,7 +29,8 @@ Index host_bytes(const Integrals& integrals, const Basis& basis, const Options& 
 
   const Index squared = Index{integrals.orbitals()} * integrals.orbitals();
   const Index densities = DensitySums::bytes(integrals.orbitals()) + 3 * number * squared * squared * options.roots;
-  return integrals.bytes() + basis.bytes() + string_weights + slab + (options.density_matrices ? densities : 0);
+  return integrals.bytes() + (basis.is_product() ? basis.bytes(1) : 0) + string_weights + slab +
+         (options.density_matrices ? densities : 0);
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis,
   return request;
 }
 
-MemoryPlan plan_solve(const SharedIntegrals& integrals, const Basis& basis, const Options& options,
+MemoryPlan plan_solve(const Team& team, const SharedIntegrals& integrals, const Basis& basis, const Options& options,
                       const SubspaceRequest& request, SubspaceBlueprint& blueprint,
                       const std::function<Index()>& available_bytes) {
   const MemoryRequest memory{.search = search_request(options),
@@ -65,7 +66,7 @@ MemoryPlan plan_solve(const SharedIntegrals& integrals, const Basis& basis, cons
   MemoryPlan planned = plan_memory(blueprint, memory, available_bytes, [&](const Grid& grid) {
     SubspaceRequest wider = request;
     wider.grid = grid;
-    return make_blueprint(basis, wider);
+    return make_blueprint(team, basis, wider);
   });
   planned.plan.tolerance = scaled_tolerance(options.tolerance, integrals.unit());
   return planned;

@@ -12,7 +12,7 @@ SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis,
                                  int ranks);
 
 /// Without the names of the device and the transport, and the graphs. See plan_memory().
-MemoryPlan plan_solve(const SharedIntegrals& integrals, const Basis& basis, const Options& options,
+MemoryPlan plan_solve(const Team& team, const SharedIntegrals& integrals, const Basis& basis, const Options& options,
                       const SubspaceRequest& request, SubspaceBlueprint& blueprint,
                       const std::function<Index()>& available_bytes);
 

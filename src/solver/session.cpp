@@ -176,18 +176,18 @@ Plan Session::load(Site& site, const Basis& basis, const Options& given) {
     unload();
   }
   std::unique_ptr<Loaded> loaded = std::move(loaded_);  // Whatever throws from here on leaves nothing half made.
+  Team& team = site.team(request.grid);
   const MemoryPlan planned = [&] {
     const Phase planning("plan");
     if (!loaded) {
       loaded = std::make_unique<Loaded>(Loaded{basis, request, site.ordinal(), options.max_memory,
-                                               options.shared_memory, make_blueprint(basis, request)});
+                                               options.shared_memory, make_blueprint(team, basis, request)});
     }
-    return plan_solve(*integrals_, basis, options, request, *loaded->blueprint,
+    return plan_solve(team, *integrals_, basis, options, request, *loaded->blueprint,
                       [&] { return site.available_bytes() + loaded->bytes; });
   }();
   if (planned.has_shrunk_blueprint) loaded->model.reset();
 
-  Team& team = site.team(request.grid);
   if (!loaded->model) team.share(open_shared_memory(team, *loaded->blueprint, options));
   Plan plan = planned.plan;
   plan.device = site.device().name();
@@ -201,11 +201,13 @@ Plan Session::load(Site& site, const Basis& basis, const Options& given) {
   }
 
   notify(options.callbacks.on_phase, "set-up");
+  const DeviceIntegrals* integrals = nullptr;
+  communicator().run_together([&] { integrals = &integrals_->on(site.device()); });
+  std::unique_ptr<Subspace> subspace = loaded->model ? nullptr : loaded->blueprint->build(team, *integrals);
   communicator().run_together([&] {
-    const DeviceIntegrals& integrals = integrals_->on(site.device());
-    if (!loaded->model) {
+    if (subspace) {
       loaded->model =
-          std::make_unique<ElectronicModel>(team, integrals, basis, request.symmetry.group, *loaded->blueprint);
+          std::make_unique<ElectronicModel>(team, *integrals, basis, request.symmetry.group, std::move(subspace));
     } else if (loaded->integrals_version != integrals_->version()) {
       const Phase reloading("new integrals");
       loaded->model->reload_integrals();

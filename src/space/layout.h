@@ -27,16 +27,16 @@ SBD_HOST_DEVICE constexpr double random_amplitude(Determinant determinant, std::
 /// What the elements of this rank's part of a sector's vector mean.
 ///
 /// Each is the coefficient of a determinant |a b> or, under spin flip, of (|a b> + flip |b a>) / sqrt(2). Others are
-/// padding and stay zero. No method communicates, and `vector` is in the memory of a device like the one that made
-/// this.
+/// padding and stay zero. `vector` is in the memory of a device like the one that made this.
 class Layout {
  public:
   virtual ~Layout() = default;
 
   [[nodiscard]] virtual Index size() const = 0;
 
-  /// The determinant |a b> of an element, or nothing for padding.
-  [[nodiscard]] virtual std::optional<Determinant> determinant(Index element) const = 0;
+  /// The determinant |a b> of each of a few elements, or nothing for padding.
+  [[nodiscard]] virtual std::vector<std::optional<Determinant>> determinants(Device& device,
+                                                                             std::span<const Index> elements) const = 0;
 
   /// Adds the projection of sum_k amplitudes[k] |determinants[k]> to the vector, all in the device's memory. It skips
   /// what other ranks or sectors hold, and determinants with a negative index.
@@ -44,6 +44,7 @@ class Layout {
                    double* vector) const = 0;
 
   /// Overwrites `amplitudes`, on the device, with those of `count` determinants of the basis; 0 for other ranks'.
+  /// This alone is collective.
   virtual void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const = 0;
 
   /// Overwrites the vector with random_amplitude().

@@ -2,25 +2,32 @@
 
 #include "device/kernels.h"
 #include "sbd/core/phase.h"
+#include "space/lists/own_part.h"
 
 namespace sbd {
 namespace {
 
 /// Turns consecutive determinants of one basis into those of another.
 struct MatchStrings {
-  const Determinant* listed;  ///< Null for a product.
-  Index first;
-  Index beta_strings;
+  SlabView slab;
   const int* alpha_indices;
   const int* beta_indices;
   Determinant* matched;
 
   SBD_HOST_DEVICE void operator()(Index k) const {
-    const Index alpha = listed != nullptr ? listed[k].alpha : (first + k) / beta_strings;
-    const Index beta = listed != nullptr ? listed[k].beta : (first + k) % beta_strings;
-    matched[k] = {alpha_indices[alpha], beta_indices[beta]};
+    matched[k] = {alpha_indices[slab[k].alpha], beta_indices[slab[k].beta]};
   }
 };
+
+/// The position in `strings` of each of `own`, or -1. Both ascend.
+std::vector<int> positions_in(const StringList& strings, const StringList& own) {
+  std::vector<int> positions;
+  for (int i = 0, next = 0; i < own.size(); ++i) {
+    while (next < strings.size() && is_less(strings[next], own[i])) ++next;
+    positions.push_back(next < strings.size() && !is_less(own[i], strings[next]) ? next : -1);
+  }
+  return positions;
+}
 
 }  // namespace
 
@@ -30,9 +37,8 @@ Projection::Projection(const Team& team, const Basis& basis, const PointGroup& g
   basis.require_same_system(wavefunction_->basis(), "the vector");
   std::array<std::vector<int>, 2> indices;
   for (int side = 0; side < 2; ++side) {
-    const StringList& own = wavefunction_->basis().strings(static_cast<Spin>(side));
-    const StringList& strings = basis.strings(static_cast<Spin>(side));
-    for (Index i = 0; i < own.size(); ++i) indices[side].push_back(static_cast<int>(strings.find(own[i]).value_or(-1)));
+    const auto spin = static_cast<Spin>(side);
+    indices[side] = positions_in(basis.strings(spin), wavefunction_->basis().strings(spin));
     indices_[side] = upload(team.device(), indices[side]);
   }
   if (resident_ == nullptr) {
@@ -58,11 +64,11 @@ void Projection::weigh_irreps(const Basis& basis, const PointGroup& group,
   }
   const Basis& own = wavefunction_->basis();
   wavefunction_->for_each_slab([&](Index first, std::span<const double> amplitudes) {
-    for (Index k = 0; k < std::ssize(amplitudes); ++k) {
-      const Determinant determinant = own[first + k];
+    for (Index k = 0; const Determinant determinant : own.read(first, std::ssize(amplitudes))) {
       const int alpha = irreps[0][determinant.alpha];
       const int beta = irreps[1][determinant.beta];
       if (alpha >= 0 && beta >= 0) irrep_squares_[alpha ^ beta] += amplitudes[k] * amplitudes[k];
+      ++k;
     }
   });
   for (const double square : irrep_squares_) square_ += square;
@@ -79,10 +85,10 @@ double Projection::add_to(const Layout& layout, double* vector) const {
   const Index slab = std::min(own.size(), Wavefunction::slab_size);
   const Buffer<Determinant> matched(device, slab);
   const auto add = [&](Index first, const double* amplitudes, Index count) {
-    const Buffer<Determinant> listed = mirror(device, own.is_product() ? own.list() : own.list().subspan(first, count));
+    const Buffer<Determinant> listed = mirror_slab(device, own, first, count);
     for_each(device, count,
-             MatchStrings{own.is_product() ? nullptr : listed.data(), first, own.beta().size(), indices_[0].data(),
-                          indices_[1].data(), matched.data()});
+             MatchStrings{
+                 {listed.data(), first, own.beta().size()}, indices_[0].data(), indices_[1].data(), matched.data()});
     layout.add(device, matched.data(), amplitudes, count, vector);
   };
   for_each_slab_on(team_, *wavefunction_, add);

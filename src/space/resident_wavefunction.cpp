@@ -27,8 +27,8 @@ bool ResidentWavefunction::is_on(const Team& team) const {
 
 void ResidentWavefunction::read_share(Device& device, const Part& part, Index first, Index count,
                                       double* amplitudes) const {
-  if (!is_first_copy_) return zero(device, amplitudes, count);
   part.layout->read(device, part.vector->data(), first, count, amplitudes);
+  if (!is_first_copy_) zero(device, amplitudes, count);
 }
 
 void ResidentWavefunction::read_part(Device& device, const Part& part, Index first,

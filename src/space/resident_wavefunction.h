@@ -32,7 +32,7 @@ class ResidentWavefunction final : public Wavefunction {
   [[nodiscard]] bool is_on(const Team& team) const;
 
   /// Overwrites `amplitudes`, which the device can write, with this rank's share of those of a part. The ranks' shares
-  /// add up to them.
+  /// add up to them. Collective.
   void read_share(Device& device, const Part& part, Index first, Index count, double* amplitudes) const;
 
  private:

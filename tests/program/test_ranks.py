@@ -11,6 +11,7 @@ import pytest
 from program import ENVIRONMENT, ITERATIVE, MPIRUN, TIGHT, only_error, printed, require_mpi
 from pytest import approx
 from reference import System, assert_same_state, write_bits
+from zoo import diatomic
 
 GRIDS = [grid for grid in product(range(1, 7), repeat=3) if np.prod(grid) in (1, 2, 3, 4, 6)]
 
@@ -104,3 +105,29 @@ def test_ranks_have_the_launchers_cores_unless_the_user_binds_them(fastsbd, cati
     assert threads(*bound) == int(subprocess.check_output([*bound, "nproc"], env=environment))
     assert threads("mpirun", "-np", "1", "taskset", "-c", str(max(os.sched_getaffinity(0)))) == 1
     assert threads("mpirun", "--oversubscribe", "-np", "2") == threads() // 2
+
+
+def test_a_sharded_list_gives_the_files_of_a_whole_one(fastsbd, h6):
+    system = [*System.sample(h6, (3, 2), (12, 10)).thinned().flags(fastsbd.folder), "--spin_complete"]
+    flags = [*system, *TIGHT, "--carryover_type", 3, "--heatbath_cutoff", 1e-2]
+    contents = []
+    for ranks in (1, 3):
+        outputs = ["--output", "s.h5", "--savename", "wf", "--carryovername", "next"]
+        energy = fastsbd.solve(*flags, *outputs, ranks=ranks)["energy"]
+        for start in (["--fcidump", h6, "--restart", "s.h5", "--evaluate"], [*system, "--loadname", "wf"]):
+            again = fastsbd.solve(*start, ranks=4 - ranks)
+            assert again["energy"] == approx(energy, abs=1e-10)
+        with h5py.File(fastsbd.folder / "s.h5") as file:
+            determinants, amplitudes = file["determinants"][:].tolist(), file["amplitudes"][0]
+        carried = "".join(path.read_text() for path in sorted(fastsbd.folder.glob("next*")))
+        contents.append((amplitudes, determinants, carried))
+    assert_same_state(contents[0][0], contents[1][0])
+    assert contents[0][1:] == contents[1][1:]
+
+
+def test_more_ranks_allow_a_longer_list(fastsbd, tmp_path):
+    nitrogen = diatomic("N", "N", 1.3, orbitals=14).write(tmp_path / "fcidump")
+    flags = ["--fcidump", nitrogen, "--grow", "--heatbath_cutoff", 1e-7, "--tolerance", 1e-3, "--max_memory", "8MB"]
+    alone, together = (fastsbd.solve(*flags, ranks=ranks) for ranks in (1, 4))
+    assert alone["stop"] == together["stop"] == "memory_limit"
+    assert together["determinants"] > 2 * alone["determinants"]

@@ -75,8 +75,10 @@ class SpinChain final : public Model {
   [[nodiscard]] Index dimension(int sector) const override { return std::ssize(states_[sector]); }
   [[nodiscard]] Index length(int sector) const override { return dimension(sector); }
   [[nodiscard]] double energy_unit() const override { return exchange_; }
-  [[nodiscard]] std::optional<Label> label(int sector, Index element) const override {
-    return states_[sector][element];
+  [[nodiscard]] std::vector<std::optional<Label>> labels(int sector, std::span<const Index> elements) const override {
+    std::vector<std::optional<Label>> found;
+    for (const Index element : elements) found.emplace_back(states_[sector][element]);
+    return found;
   }
   [[nodiscard]] std::unique_ptr<Operator> make_operator(int sector) override {
     return hamiltonian_->make_operator(sector);

@@ -14,6 +14,7 @@ add_executable(sbd_solver_tests
   ranks_test.cpp
   resources_test.cpp
   restart_test.cpp
+  sharding_test.cpp
   solver_test.cpp
   states_test.cpp
   stopping_test.cpp

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <iterator>
 #include <span>
 #include <vector>
 
@@ -9,15 +8,12 @@
 
 namespace sbd {
 
-/// The list of the determinants at the given positions of `basis`.
+/// The list of the determinants at the given positions of `basis`. It is whole, and collective if `basis` is sharded.
 inline Basis subset(const Basis& basis, std::span<const Index> positions) {
-  std::vector<Word> alpha;
-  std::vector<Word> beta;
-  for (const Index position : positions) {
-    std::ranges::copy(basis.alpha()[basis[position].alpha], std::back_inserter(alpha));
-    std::ranges::copy(basis.beta()[basis[position].beta], std::back_inserter(beta));
-  }
-  return Basis::from_determinants(basis.orbitals(), alpha, beta);
+  std::vector<Determinant> list = basis.read(positions);
+  std::ranges::sort(list);
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+  return Basis::from_positions(basis.alpha(), basis.beta(), std::move(list));
 }
 
 }  // namespace sbd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,14 +12,15 @@ namespace sbd::io {
 /// Determinants as SBD lists them: with the bits of the two spins interleaved, ascending as integers.
 class InterleavedList {
  public:
-  /// The determinants at `positions` of `basis`.
-  InterleavedList(const Basis& basis, std::span<const Index> positions);
+  /// The determinants at `positions` of `basis`, or all. Collective: rank 0 gets them, and the others none.
+  InterleavedList(const Basis& basis, std::optional<std::span<const Index>> positions,
+                  const Communicator& communicator = *serial_communicator());
 
   [[nodiscard]] Index size() const { return std::ssize(order_); }
   [[nodiscard]] std::span<const Word> operator[](Index i) const { return unsorted(order_[i]); }
   [[nodiscard]] std::string text(Index i) const { return to_text((*this)[i], bits_); }
 
-  /// Which of the constructor's `positions` determinant i came from.
+  /// The number of determinant i among those that were taken.
   [[nodiscard]] Index source(Index i) const { return order_[i]; }
 
  private:

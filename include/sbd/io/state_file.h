@@ -19,7 +19,9 @@ void write_state_file(const std::filesystem::path& path, std::span<const State> 
 
 /// Collective. Returns states that have energies, residuals and amplitudes. The amplitudes stay in the file, and each
 /// rank can read them alone. All checksums are verified first: a damaged file throws InputError on every rank.
+/// To get a list sharded, give the same ranks as `holders`.
 std::vector<State> read_state_file(const std::filesystem::path& path,
-                                   const Communicator& communicator = *serial_communicator());
+                                   const Communicator& communicator = *serial_communicator(),
+                                   const std::shared_ptr<const Communicator>& holders = serial_communicator());
 
 }  // namespace sbd::io

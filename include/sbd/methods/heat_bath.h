@@ -24,7 +24,8 @@ struct HeatBathRule {
   [[nodiscard]] double cutoff_for(const Integrals& integrals) const;
 };
 
-/// The ranks that solved the states call each method together. They share the children out, and all get the same list.
+/// The ranks that solved the states call each method together. They share the work, and all get the same list, which is
+/// sharded if that of the states is.
 class HeatBath {
  public:
   /// The integrals must outlive this. Throws InputError for a negative cutoff or truncation. Of the options, it reads

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sbd/core/types.h"
@@ -20,6 +21,7 @@ using Shape = std::vector<hsize_t>;
 class Handle {
  public:
   explicit Handle(hid_t id);
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle();

@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "io/hdf5/hdf5_file.h"
-#include "sbd/basis/subset.h"
 #include "sbd/core/error.h"
+#include "sbd/io/file_series.h"
 #include "sbd/io/output_file.h"
 #include "sbd/parallel/first_rank.h"
 
@@ -48,12 +48,8 @@ void write_basis(const File& file, const Basis& basis) {
   file.set_text("basis", basis.is_product() ? "product" : "list");
   file.create_dataset<Word>("alpha_strings", strings_shape(basis.alpha())).write(0, basis.alpha().words());
   file.create_dataset<Word>("beta_strings", strings_shape(basis.beta())).write(0, basis.beta().words());
-  if (basis.is_product()) return;
-
-  std::vector<std::int32_t> pairs;
-  pairs.reserve(2 * basis.size());
-  for (Index i = 0; i < basis.size(); ++i) pairs.insert(pairs.end(), {basis[i].alpha, basis[i].beta});
-  file.create_dataset<std::int32_t>("determinants", {pairs.size() / 2, 2}).write<std::int32_t>(0, pairs);
+  if (!basis.is_product())
+    static_cast<void>(file.create_dataset<std::int32_t>("determinants", {static_cast<hsize_t>(basis.size()), 2}));
 }
 
 /// A dataset with one entry of the given shape per state: the arrays of parts(state), one after the other.
@@ -92,7 +88,7 @@ void write_observables(const File& file, std::span<const State> states) {
   }
 }
 
-/// A state file on its way to the disk: everything but the amplitudes is written at once.
+/// A state file on its way to the disk: everything but the amplitudes and the determinants is written at once.
 class StateWriter {
  public:
   StateWriter(const fs::path& path, std::span<const State> states) : file_(File::create(path)) {
@@ -105,6 +101,9 @@ class StateWriter {
     static_cast<void>(file_.create_dataset<double>("amplitudes", amplitudes_shape(basis, states.size())));
   }
 
+  void write_determinants(Index first, std::span<const Determinant> slab) {
+    file_.dataset("determinants").write(2 * first, std::span(&slab.front().alpha, 2 * slab.size()));
+  }
   void write_amplitudes(Index first, std::span<const double> slab) { file_.dataset("amplitudes").write(first, slab); }
   void close() { file_.close(); }
 
@@ -127,25 +126,27 @@ StringList read_strings(const File& file, const char* name) {
   return strings;
 }
 
-Basis read_basis(const File& file) {
+/// The strings of a file, and this rank's stretch of its list, if it has one.
+struct StoredBasis {
+  Basis product;
+  std::optional<std::vector<Determinant>> stretch;
+};
+
+StoredBasis read_basis(const File& file, const Communicator& holders) {
+  if (!file.has_attribute("format_version")) throw Error("it has no format_version");
+  if (const int version = file.integer("format_version"); version != state_file_version) {
+    throw Error(fmt::format("its format has version {}, and this build reads version {}", version, state_file_version));
+  }
   Basis product(read_strings(file, "alpha_strings"), read_strings(file, "beta_strings"));
-  if (!file.has_dataset("determinants")) return product;
+  if (!file.has_dataset("determinants")) return {product, std::nullopt};
 
   const Dataset dataset = file.dataset("determinants");
   require_shape(dataset, "determinants", {static_cast<hsize_t>(dataset.size() / 2), 2});
-  const std::vector<std::int32_t> pairs = dataset.read_all<std::int32_t>();
-  std::vector<Index> positions;
-  Determinant previous{-1, -1};
-  for (std::size_t k = 0; k < pairs.size(); k += 2) {
-    const Determinant next{pairs[k], pairs[k + 1]};
-    if (next <= previous || std::min(next.alpha, next.beta) < 0 || next.alpha >= product.alpha().size() ||
-        next.beta >= product.beta().size()) {
-      throw Error(fmt::format("determinant {} is out of order or out of range", k / 2));
-    }
-    positions.push_back(product.find(next).value());
-    previous = next;
-  }
-  return subset(product, positions);
+  const auto start_of = [&](int rank) { return part_begin(dataset.size() / 2, holders.size(), rank); };
+  std::vector<Determinant> stretch(start_of(holders.rank() + 1) - start_of(holders.rank()));
+  if (!stretch.empty())
+    dataset.read(2 * start_of(holders.rank()), std::span(&stretch.front().alpha, 2 * stretch.size()));
+  return {product, std::move(stretch)};
 }
 
 /// The open dataset keeps the file alive, even after a later save has taken its name.
@@ -163,12 +164,7 @@ class StoredWavefunction final : public Wavefunction {
   Index root_;
 };
 
-std::vector<State> read_states(const File& file) {
-  if (!file.has_attribute("format_version")) throw Error("it has no format_version");
-  if (const int version = file.integer("format_version"); version != state_file_version) {
-    throw Error(fmt::format("its format has version {}, and this build reads version {}", version, state_file_version));
-  }
-  const Basis basis = read_basis(file);
+std::vector<State> read_states(const File& file, const Basis& basis) {
   const std::vector<double> energies = file.dataset("energies").read_all<double>();
   if (energies.empty()) throw Error("it holds no state");
   require_shape(file.dataset("residuals"), "residuals", {energies.size()});
@@ -223,6 +219,11 @@ void write_state_file(const fs::path& path, std::span<const State> states, const
     draft.emplace(path);
     writing([&] { writer.emplace(draft->path(), states); });
   });
+  const Basis& basis = states.front().amplitudes->basis();
+  for (Index first = 0; first < basis.size() && !basis.is_product(); first += Wavefunction::slab_size) {
+    const std::vector<Determinant> slab = basis.read(first, std::min(Wavefunction::slab_size, basis.size() - first));
+    run_on_first_rank(communicator, [&] { writing([&] { writer->write_determinants(first, slab); }); });
+  }
   Index written = 0;
   for (const State& state : states) {
     stream_to_first_rank(*state.amplitudes, communicator, [&](Index first, std::span<const double> slab) {
@@ -236,16 +237,26 @@ void write_state_file(const fs::path& path, std::span<const State> states, const
   });
 }
 
-std::vector<State> read_state_file(const fs::path& path, const Communicator& communicator) {
+std::vector<State> read_state_file(const fs::path& path, const Communicator& communicator,
+                                   const std::shared_ptr<const Communicator>& holders) {
   constexpr std::string_view problem = "is damaged or is not a FastSBD state file";
+  const auto reading = [&](auto work) { explain_errors<InputError>(path, problem, work); };
+  std::optional<File> file;
+  std::optional<StoredBasis> stored;
+  communicator.run_together([&] {
+    if (!fs::is_regular_file(path)) throw InputError(fmt::format("cannot open {}: no such file", path.string()));
+    reading([&] { stored = read_basis(file.emplace(File::open(path)), *holders); });
+  });
+  Basis basis = stored.value().product;
+  if (auto& stretch = stored.value().stretch) {
+    reading([&] { basis = Basis::from_positions(basis.alpha(), basis.beta(), std::move(*stretch), holders); });
+  }
   std::vector<State> states;
   std::vector<double> squares;
   communicator.run_together([&] {
-    if (!fs::is_regular_file(path)) throw InputError(fmt::format("cannot open {}: no such file", path.string()));
-    explain_errors<InputError>(path, problem, [&] {
-      const File file = File::open(path);
-      states = read_states(file);
-      squares = verify_share(file, states, communicator);
+    reading([&] {
+      states = read_states(*file, basis);
+      squares = verify_share(*file, states, communicator);
     });
   });
 

@@ -12,9 +12,9 @@ class InterleavedWavefunction final : public Wavefunction {
 
   void read(Index first, std::span<double> amplitudes) const override {
     source_->read(first, amplitudes);
-    for (Index i = 0; i < std::ssize(amplitudes); ++i) {
-      const auto [a, b] = basis()[first + i];
+    for (Index i = 0; const auto [a, b] : basis().read(first, std::ssize(amplitudes))) {
       if (amplitudes[i] != 0) amplitudes[i] *= interleaving_sign(basis().alpha()[a], basis().beta()[b]);
+      ++i;
     }
   }
 

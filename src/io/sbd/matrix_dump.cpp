@@ -17,13 +17,15 @@ void write_matrix_dump(const std::filesystem::path& path, const std::shared_ptr<
   const bool binary = is_binary_name(path);
   std::optional<OutputFile> file;
   run_on_first_rank(communicator, [&] { file.emplace(path); });
-  stream_to_first_rank(*flip_interleaved_signs(state), communicator, [&](Index first, std::span<const double> slab) {
-    if (binary) return file->write(slab);
-    for (Index i = 0; i < std::ssize(slab); ++i) {
-      const auto [a, b] = basis[first + i];
-      file->write_text(fmt::format("{} # {}: {} {}: {}\n", slab[i], a, to_text(basis.alpha()[a], basis.orbitals()), b,
-                                   to_text(basis.beta()[b], basis.orbitals())));
-    }
+  flip_interleaved_signs(state)->for_each_slab([&](Index first, std::span<const double> slab) {
+    const std::vector<Determinant> determinants = basis.read(first, binary ? 0 : std::ssize(slab));
+    run_on_first_rank(communicator, [&] {
+      if (binary) return file->write(slab);
+      for (Index i = 0; const auto [a, b] : determinants) {
+        file->write_text(fmt::format("{} # {}: {} {}: {}\n", slab[i++], a, to_text(basis.alpha()[a], basis.orbitals()),
+                                     b, to_text(basis.beta()[b], basis.orbitals())));
+      }
+    });
   });
   run_on_first_rank(communicator, [&] { file->commit(); });
 }

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "io/sbd/interleaved_signs.h"
 #include "sbd/io/interleaved_list.h"
@@ -67,7 +66,7 @@ void write_product(SeriesWriter& series, const Wavefunction& state, Grid blocks,
 }
 
 /// A file per part: its numbers of determinants and words, the determinants, and the amplitudes. SBD's order is not
-/// that of the basis, so rank 0 collects the amplitudes. They take no more room than the list, which every rank has.
+/// that of the basis, so rank 0 collects them all.
 void write_list(SeriesWriter& series, const Wavefunction& state, int parts, int bit_length,
                 const Communicator& communicator) {
   const WordPacking packing(2 * state.basis().orbitals(), bit_length);
@@ -75,10 +74,8 @@ void write_list(SeriesWriter& series, const Wavefunction& state, int parts, int 
   stream_to_first_rank(state, communicator, [&](Index /*first*/, std::span<const double> slab) {
     amplitudes.insert(amplitudes.end(), slab.begin(), slab.end());
   });
+  const InterleavedList list(state.basis(), std::nullopt, communicator);
   run_on_first_rank(communicator, [&] {
-    std::vector<Index> all(amplitudes.size());
-    std::iota(all.begin(), all.end(), 0);
-    const InterleavedList list(state.basis(), all);
     for (int k = 0; k < parts; ++k) {
       const Part part(list.size(), parts, k);
       OutputFile& file = series.add_file();

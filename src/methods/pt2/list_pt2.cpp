@@ -4,14 +4,16 @@
 // are all found by a sweep. The rest are sampled: a pair (J, D) is drawn with the probability x_DJ^2 / Z, so D is with
 // sum_J x_DJ^2 / Z. For both kinds, a search for all parents of D gives r_D exactly, and that probability with it. A
 // term over its probability is then of the order of Z / gap for every D, so the samples have no long tail.
+//
+// Each rank draws from its own parents. All ranks search theirs for each D, and add up what they find.
 #include "methods/pt2/list_pt2.h"
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
 
 #include "device/kernels.h"
 #include "methods/pt2/pedigree.h"
-#include "sbd/core/error.h"
+#include "methods/selection/sweep.h"
 
 namespace sbd {
 namespace {
@@ -42,53 +44,99 @@ struct Finding {
   double near_bar = 0;  ///< 1 if it would lie above the next bar.
 };
 
-/// Gives the terms of children, which have been drawn if `mass` is not 0.
-struct SearchChild {
-  SecondOrder terms;
+/// Three arrays with a number for each child, of which the first two add up over the ranks.
+struct Pedigrees {
+  double* numbers;
+  Index count;
+
+  SBD_HOST_DEVICE Pedigree operator[](Index k) const {
+    return {numbers[k], numbers[2 * count + k], numbers[count + k]};
+  }
+  SBD_HOST_DEVICE void set(Index k, const Pedigree& pedigree) const {
+    numbers[k] = pedigree.r;
+    numbers[count + k] = pedigree.mass;
+    numbers[2 * count + k] = pedigree.largest;
+  }
+};
+
+struct MarkListed {
   PedigreeSearch search;
-  double bar;
-  double mass;  ///< Z.
-  const Word* children;
-  Finding* found;
+  StringTable halves;
+  double* listed;
+
+  SBD_HOST_DEVICE void operator()(Index k) const {
+    listed[k] = search.is_listed({halves[2 * k].units, halves.words_per_string}) ? 1 : 0;
+  }
+};
+
+struct SearchChild {
+  PedigreeSearch search;
+  StringTable halves;
+  const double* listed;  ///< Null if none is.
+  Pedigrees pedigrees;
 
   template <int Count>
   SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {
-    const ExcitationsView& excitations = search.parents.excitations;
-    const int words = words_for(excitations.orbitals);
-    const Word* child = children + k * 2 * words;
-    Word electrons = 0;
-    for (int i = 0; i < 2 * words; ++i) electrons |= child[i];
-    const Pedigree pedigree = electrons == 0 ? Pedigree{} : search({child, words}, lanes);
-    if (lanes.index > 0) return;
+    const bool is_outside = listed == nullptr || listed[k] == 0;
+    const Pedigree pedigree = is_outside ? search({halves[2 * k].units, halves.words_per_string}, lanes) : Pedigree{};
+    if (lanes.index == 0) pedigrees.set(k, pedigree);
+  }
+};
+
+/// Gives the terms of the children from `first` on, which have been drawn if `mass` is not 0.
+struct JudgeChild {
+  SecondOrder terms;
+  ExcitationsView excitations;
+  double bar;
+  double mass;  ///< Z.
+  const Word* children;
+  Pedigrees pedigrees;
+  Index first;
+  Finding* found;
+
+  SBD_HOST_DEVICE void operator()(Index k) const {
+    const Pedigree pedigree = pedigrees[first + k];
     found[k] = {};
     if (pedigree.r == 0 || (mass > 0 && pedigree.largest > bar)) return;
-    const Sums term = term_of(terms, excitations, child, pedigree.r);
+    const Sums term = term_of(terms, excitations, children + (first + k) * key_width(excitations.orbitals), pedigree.r);
     const double weight = mass > 0 ? mass / pedigree.mass : 1;
     found[k] = {{weight * term.first, weight * term.second}, pedigree.largest > bar / bar_ratio ? weight : 0};
   }
 };
 
-/// Writes the children of the draws from `first` on. One that misses the outside of the list is left without electrons.
+/// Parents have tickets in proportion to their parts of Z, which count on in the order of the list.
+struct Lottery {
+  const Index* own;         ///< Per parent of this rank, the tickets of its parents up to that one.
+  const double* by_blocks;  ///< Per block of the list, those of all blocks up to that one.
+  Index blocks;
+
+  /// The parent that a number from 0 to 1 draws, or -1 if another rank has it.
+  [[nodiscard]] SBD_HOST_DEVICE Index winner(const ParentsView& parents, double fraction) const {
+    const double ticket = fmin(floor(fraction * by_blocks[blocks - 1]), by_blocks[blocks - 1] - 1);
+    const Index block = first_without(Index{0}, blocks - 1, [&](Index k) { return by_blocks[k] <= ticket; });
+    const Index first = parents.deal.place_of(block * parents.deal.block);
+    if (first < 0) return -1;
+    const Index here =
+        static_cast<Index>(ticket - (block == 0 ? 0 : by_blocks[block - 1])) + (first == 0 ? 0 : own[first - 1]);
+    return first_without(first, std::min(first + parents.deal.block, parents.size) - 1,
+                         [&](Index k) { return own[k] <= here; });
+  }
+};
+
+/// Writes the children of those draws from `first` on that fall to this rank, in no order.
 struct DrawChild {
-  PedigreeSearch search;
+  ParentsView parents;
   double bar;
-  const Index* tickets;  ///< Cumulative, in proportion to each parent's part of Z.
+  Lottery lottery;
   std::uint64_t first;
+  Index* written;
   Word* children;
 
   SBD_HOST_DEVICE void operator()(Index k) const {
-    const int words = words_for(search.parents.excitations.orbitals);
-    Word* child = children + k * 2 * words;
-    if (draw(3 * (first + k), child) && !search.is_listed({child, words})) return;
-    for (int i = 0; i < 2 * words; ++i) child[i] = 0;
-  }
-
-  /// False if the excitation leads to an occupied orbital.
-  SBD_HOST_DEVICE bool draw(std::uint64_t counter, Word* child) const {
-    const ParentsView& parents = search.parents;
+    const std::uint64_t counter = 3 * (first + k);
+    const Index i = lottery.winner(parents, scrambled(counter));
+    if (i < 0) return;
     const ExcitationsView& excitations = parents.excitations;
-    const auto ticket = static_cast<Index>(scrambled(counter) * static_cast<double>(tickets[parents.size - 1]));
-    const Index i = first_without(Index{0}, parents.size - 1, [&](Index k) { return tickets[k] <= ticket; });
     const StringPair parent = parents[i];
     const double magnitude = fabs(parents.weights[i]);
 
@@ -102,13 +150,13 @@ struct DrawChild {
       so_far += tail;
       if (scrambled(scrambled_bits(counter + 1) + number) * so_far < tail) chosen = vacancy;
     }
-    if (so_far == 0) return false;
+    if (so_far == 0) return;
     const double rest = scrambled(counter + 2) * chosen.begin->tail;
     const Filling& filling =
         first_without(chosen.begin + 1, chosen.end, [&](const Filling* next) { return next->tail > rest; })[-1];
-    if (!excitations.is_free(parent, chosen, filling)) return false;
+    if (!excitations.is_free(parent, chosen, filling)) return;
+    Word* child = children + atomic_claim(written, 1) * key_width(excitations.orbitals);
     excitations.write_child(parent, excitations.move(chosen, filling), child);
-    return true;
   }
 };
 
@@ -117,6 +165,18 @@ struct IssueTickets {
   double scale;
   Index* tickets;
   SBD_HOST_DEVICE void operator()(Index i) const { tickets[i] = static_cast<Index>(ceil(masses[i] * scale)); }
+};
+
+struct CountBlockTickets {
+  ParentsView parents;
+  const Index* tickets;
+  double* counts;
+
+  SBD_HOST_DEVICE void operator()(Index block) const {
+    const Index first = parents.deal.place_of(block * parents.deal.block);
+    const Index last = std::min(first + parents.deal.block, parents.size) - 1;
+    counts[block] = first < 0 ? 0 : static_cast<double>(tickets[last] - (first == 0 ? 0 : tickets[first - 1]));
+  }
 };
 
 struct Power {
@@ -144,7 +204,7 @@ struct Moments {
 
 Pt2 exact_sums(const Workplace& place, const Parents& parents, const SecondOrder& terms, Index bytes) {
   const Buffer<double> totals = zeros<double>(place.device(), 2);
-  sweep_children(place, parents, {Tally::sum, 0}, bytes, [&](const Children& children) {
+  sweep_children(place, parents, {Tally::sum, 0}, bytes, [&](const ScoredKeys& children) {
     add_sums(place.device(), children.count(),
              SummedTerm{terms, parents.view().excitations, children.words.data(), children.values.data()},
              totals.data());
@@ -156,31 +216,36 @@ Pt2 exact_sums(const Workplace& place, const Parents& parents, const SecondOrder
 
 class Sampler {
  public:
-  static double bytes(const Basis& list) {
-    return Lines::bytes(list, list.size()) +
+  static double bytes(const Basis& list, int ranks) {
+    const Index parents = Parents::most_per_rank(list, ranks);
+    return Lines(list, parents).bytes() +
            StringNumbers::bytes(list.alpha().size() + list.beta().size(), list.orbitals()) +
-           static_cast<double>(5 * list.size() * sizeof(double));
+           static_cast<double>(5 * parents * sizeof(double));
   }
 
   Sampler(const Workplace& place, const Parents& parents, const Pt2Request& request, Index bytes)
-      : place_(place), parents_(parents), request_(request), bytes_(bytes) {
+      : place_(place), parents_(parents), request_(request), bytes_(bytes), width_(key_width(place.orbitals())) {
     const Phase phase("lines");
     Device& device = place.device();
     const Basis& list = parents.list();
+    const ParentsView& own = parents.view();
+    const Lines lines(list, own.size);
     place.ranks().run_together([&] {
+      lines_ = {device, lines.words()};
+      lines.fill(device, own.strings, own.determinants, 0, lines_.data());
       for (int side = 0; side < 2; ++side) {
-        const auto spin = static_cast<Spin>(side);
-        lines_.emplace_back(device, list, parents.view().strings, spin, list.list(), 0);
-        numbers_.emplace_back(device, parents.view().strings[side], list.strings(spin).size(), list.orbitals());
+        numbers_.emplace_back(device, own.strings[side], list.strings(static_cast<Spin>(side)).size(), list.orbitals());
       }
-      masses_ = {device, list.size()};
-      tickets_ = {device, list.size()};
-      const Index width = Index{2} * words_for(list.orbitals());
-      const Index room = bytes / 4 / static_cast<Index>(sizeof(Finding) + width * sizeof(Word));
-      found_ = {device, std::clamp<Index>(room, 1024, tuning::searches_between_checks(place.on_gpu()))};
-      drawn_children_ = {device, found_.size() * width};
+      masses_ = {device, own.size};
+      tickets_ = {device, own.size};
+      block_tickets_ = {device, ceil_div(list.size(), own.deal.block)};
+      const Index room = bytes / 4 / static_cast<Index>(sizeof(Finding) + (4 + 2 * width_) * sizeof(Word));
+      found_ = {device, std::clamp<Index>(room, std::max(1024, own.deal.ranks),
+                                          tuning::searches_between_checks(place.on_gpu()))};
+      drawn_children_ = {device, found_.size() * width_};
+      sums_ = {device, 4 * found_.size()};
     });
-    search_ = {parents.view(), {numbers_[0].view(), numbers_[1].view()}, {lines_[0].view(), lines_[1].view()}};
+    search_ = {own, {numbers_[0].view(), numbers_[1].view()}, lines.view(lines_.data())};
   }
 
   /// Nothing, if the exact sums of so many excitations would be quicker. A lower bar leaves less to sample, and more to
@@ -190,7 +255,7 @@ class Sampler {
     double above = 0;  // The determinants outside the list that lowering the bar has put above it.
     for (double bar = 0.3 * place_.unit / std::sqrt(size + 1000);; bar /= bar_ratio) {
       lower_bar_to(bar);
-      if (parents_.count_above(bar, false) > 0.5 * all_excitations) return std::nullopt;
+      if (parents_.count_above(bar, false).all > 0.5 * all_excitations) return std::nullopt;
       if (mass_ == 0) return sum_both_kinds(0);
       const Moments pilot = sample(pilot_draws);
       const double draws = draws_needed(pilot);
@@ -214,9 +279,14 @@ class Sampler {
     const double mass = parents_.weigh_below(bar, masses_.data());
     bar_ = bar;
     mass_ = mass;
-    for_each(place_.device(), tickets_.size(),
-             IssueTickets{masses_.data(), mass > 0 ? 0x1p60 / mass : 0, tickets_.data()});
-    place_.device().accumulate(tickets_.data(), tickets_.size());
+    Device& device = place_.device();
+    for_each(device, tickets_.size(), IssueTickets{masses_.data(), mass > 0 ? 0x1p52 / mass : 0, tickets_.data()});
+    device.accumulate(tickets_.data(), tickets_.size());
+    for_each(device, block_tickets_.size(), CountBlockTickets{parents_.view(), tickets_.data(), block_tickets_.data()});
+    std::vector<double> counts = download(device, block_tickets_);
+    place_.ranks().allreduce(counts, Reduction::sum);
+    std::partial_sum(counts.begin(), counts.end(), counts.begin());
+    copy(device, counts.data(), block_tickets_.size(), block_tickets_.data());
   }
 
   /// A sample may have met too few determinants outside the list to show their spread, so one typical term is added.
@@ -231,46 +301,56 @@ class Sampler {
                     least_hits * sample.count / (sample.powers[0].first + 1));
   }
 
-  /// Adds the terms from `first` up to `end`: of the children or, without any, of the draws. All ranks make as many
-  /// calls of check_for_stop() as the one with `most`.
-  void add_terms(const Children* children, Index first, Index end, Index most, Moments& moments) {
+  /// Adds the terms of some children of this rank. Those of all ranks must fit into a batch.
+  void add_terms(const Word* own, Index count, bool are_drawn, Moments& moments) {
+    place_.check_for_stop();
     const Phase phase("search parents");
-    for (Index done = 0; done < most; done += found_.size(), first += found_.size()) {
-      place_.check_for_stop();
-      const Index count = std::min(end - first, found_.size());
-      if (count <= 0) continue;
-      SearchChild kernel{request_.terms, search_, bar_, mass_, drawn_children_.data(), found_.data()};
-      if (children != nullptr) {
-        kernel.mass = 0;
-        kernel.children = children->words.data() + first * 2 * words_for(place_.orbitals());
-      } else {
-        for_each_task(
-            place_.device(), count,
-            DrawChild{search_, bar_, tickets_.data(), scrambled_bits(request_.seed) + first, drawn_children_.data()});
-      }
-      for_each_in_lanes<32>(place_.device(), count, kernel);
-      for (int exponent = 0; exponent < 3; ++exponent) {
-        moments.powers[exponent] += sums_of(place_.device(), count, Power{found_.data(), exponent});
-      }
+    Device& device = place_.device();
+    const Routes routes = Routes::to_all(place_.ranks(), count);
+    const Buffer<Word> children = place_.team.carried(routes, own, width_);
+    const StringTable halves{children.data(), width_ / 2};
+    const Pedigrees pedigrees{sums_.data(), routes.arriving()};
+    if (pedigrees.count == 0) return;
+    double* listed = are_drawn ? sums_.data() + 3 * pedigrees.count : nullptr;
+    if (are_drawn) {
+      for_each_task(device, pedigrees.count, MarkListed{search_, halves, listed});
+      place_.team.sum(listed, pedigrees.count);
     }
+    for_each_in_lanes<32>(device, pedigrees.count, SearchChild{search_, halves, listed, pedigrees});
+    place_.team.sum(sums_.data(), 2 * pedigrees.count);
+    place_.team.all().allreduce(std::span(sums_.data() + 2 * pedigrees.count, pedigrees.count), Reduction::max);
+    for_each(device, count,
+             JudgeChild{request_.terms, search_.parents.excitations, bar_, are_drawn ? mass_ : 0, children.data(),
+                        pedigrees, routes.from(place_.ranks().rank()).begin, found_.data()});
+    for (int exponent = 0; exponent < 3; ++exponent)
+      moments.powers[exponent] += sums_of(device, count, Power{found_.data(), exponent});
   }
 
   /// The next draws, whose numbers decide them. So they are the same for any ranks and back end.
   Moments sample(Index draws) {
-    const Communicator& ranks = place_.ranks();
+    Device& device = place_.device();
     Moments moments{.count = static_cast<double>(draws)};
-    const auto start_of = [&](int rank) { return drawn_ + draws * rank / ranks.size(); };
-    add_terms(nullptr, start_of(ranks.rank()), start_of(ranks.rank() + 1), ceil_div(draws, ranks.size()), moments);
+    const Lottery lottery{tickets_.data(), block_tickets_.data(), block_tickets_.size()};
+    for (Index done = 0; done < draws; done += found_.size()) {
+      const Buffer<Index> written = zeros<Index>(device, 1);
+      for_each_task(device, std::min(draws - done, found_.size()),
+                    DrawChild{search_.parents, bar_, lottery, scrambled_bits(request_.seed) + drawn_ + done,
+                              written.data(), drawn_children_.data()});
+      add_terms(drawn_children_.data(), download(device, written).front(), true, moments);
+    }
     drawn_ += draws;
-    moments.add_up(ranks);
+    moments.add_up(place_.ranks());
     return moments;
   }
 
   Pt2 sum_both_kinds(Index draws) {
     Moments large;
-    sweep_children(place_, parents_, {Tally::none, bar_}, bytes_ / 2, [&](const Children& children) {
-      const double most = place_.ranks().reduced(static_cast<double>(children.count()), Reduction::max);
-      add_terms(&children, 0, children.count(), static_cast<Index>(most), large);
+    sweep_children(place_, parents_, {Tally::none, bar_}, bytes_ / 2, [&](const ScoredKeys& children) {
+      const Index batch = found_.size() / place_.ranks().size();
+      for (Index first = 0, most = most_over(place_.ranks(), children.count()); first < most; first += batch) {
+        const Stretch part = Stretch{0, children.count()}.within({first, first + batch});
+        add_terms(children.words.data() + part.begin * width_, part.size(), false, large);
+      }
     });
     large.add_up(place_.ranks());
     Pt2 sums{.correction = large.powers[1].first, .variance = large.powers[1].second};
@@ -290,12 +370,15 @@ class Sampler {
   const Parents& parents_;
   const Pt2Request& request_;
   Index bytes_;
-  std::vector<Lines> lines_;
+  int width_;
+  Buffer<Word> lines_;
   std::vector<StringNumbers> numbers_;
   Buffer<double> masses_;
   Buffer<Index> tickets_;
-  Buffer<Finding> found_;
+  Buffer<double> block_tickets_;
+  Buffer<Finding> found_;  // These three are for a batch of children.
   Buffer<Word> drawn_children_;
+  Buffer<double> sums_;
   PedigreeSearch search_{};
   double bar_ = 0;
   double mass_ = 0;
@@ -307,11 +390,12 @@ class Sampler {
 Pt2 list_pt2(const Workplace& place, SortedExcitations& excitations, const Wavefunction& state,
              const Pt2Request& request) {
   const Basis& list = state.basis();
-  const Index bytes = place.bytes_beside(Parents::bytes(list), "PT2 of this list");
+  const int ranks = place.ranks().size();
+  const Index bytes = place.bytes_beside(Parents::bytes(list, ranks), "PT2 of this list");
   Parents parents(place, excitations, list);
   parents.weigh_by(state);
-  const auto bytes_to_sample = static_cast<Index>(Sampler::bytes(list));
-  if (request.error > 0 && bytes_to_sample < bytes && list.size() <= std::numeric_limits<int>::max()) {
+  const auto bytes_to_sample = static_cast<Index>(Sampler::bytes(list, ranks));
+  if (request.error > 0 && bytes_to_sample < bytes) {
     const double all = excitations.per_determinant() * static_cast<double>(list.size());
     if (all > tuning::exact_pt2_excitations(place.on_gpu()) || (request.must_sample && all > 0)) {
       if (const std::optional<Pt2> sums = Sampler(place, parents, request, bytes - bytes_to_sample).estimate(all))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/kernels.h"
-#include "methods/selection/sweep.h"
+#include "methods/selection/parents.h"
 #include "space/lists/neighbours.h"
 #include "space/strings/string_numbers.h"
 
@@ -15,6 +15,7 @@ struct Pedigree {
   double mass = 0;     ///< sum x_J^2.
 };
 
+/// Among this rank's parents.
 struct PedigreeSearch {
   ParentsView parents;
   std::array<StringNumbers::View, 2> numbers;
@@ -22,7 +23,7 @@ struct PedigreeSearch {
 
   [[nodiscard]] SBD_HOST_DEVICE bool is_listed(const StringTable& child) const {
     const int row = numbers[0].of(child[0]);
-    if (row < 0) return false;
+    if (row < 0 || parents.size == 0) return false;
     const int end = lines[0].starts[row + 1];
     const int entry =
         first_without(lines[0].starts[row], end, [&](int k) { return precedes(lines[0].others[k], child[1]); });
@@ -32,6 +33,7 @@ struct PedigreeSearch {
   /// `child` has the two strings. All lanes call it, and get the result.
   template <int Count>
   SBD_HOST_DEVICE Pedigree operator()(const StringTable& child, Lanes<Count> lanes) const {
+    if (parents.size == 0) return {};
     const Pedigree own = child.words_per_string == 1 ? search<String64>(child, lanes.index, Count)
                                                      : search<StringView>(child, lanes.index, Count);
     return {lanes.sum(own.r), lanes.reduce(own.largest, [](double a, double b) { return fmax(a, b); }),

@@ -25,7 +25,9 @@ Index held_bytes(const Result& result) {
   const Basis& basis = result.states.front().amplitudes->basis();
   const Index owners = Index{result.plan.grid.alpha} * result.plan.grid.beta;
   const Index stored = basis.is_product() ? basis.size() / result.plan.sectors : basis.size();
-  return 2 * basis.bytes() + std::ssize(result.states) * stored * Index{sizeof(double)} / owners;
+  const int ranks = basis.is_sharded() ? basis.ranks()->size() : 1;
+  return basis.bytes(ranks) + basis.bytes(static_cast<int>(owners)) +
+         std::ssize(result.states) * stored * Index{sizeof(double)} / owners;
 }
 
 void compute_pt2(Session& session, Result& result, const Options& options, const Stopwatch& clock, bool must_sample) {

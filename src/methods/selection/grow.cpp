@@ -32,6 +32,37 @@ void check_growth(const Basis& basis, const Growth& growth, const Options& optio
   }
 }
 
+class OverWholeList final : public Wavefunction {
+ public:
+  OverWholeList(Basis list, std::shared_ptr<const Wavefunction> state)
+      : Wavefunction(std::move(list)), state_(std::move(state)) {}
+  void read(Index first, std::span<double> amplitudes) const override { state_->read(first, amplitudes); }
+
+ private:
+  std::shared_ptr<const Wavefunction> state_;
+};
+
+std::vector<State> over_whole_list(std::vector<State> states) {
+  if (!states.front().amplitudes->basis().is_sharded()) return states;
+  const Basis list = states.front().amplitudes->basis().whole();
+  for (State& state : states) state.amplitudes = std::make_shared<OverWholeList>(list, std::move(state.amplitudes));
+  return states;
+}
+
+void give_callbacks_whole_lists(Growth& growth, Callbacks& callbacks) {
+  if (growth.on_round) {
+    growth.on_round = [report = growth.on_round](int round, Result result) {
+      result.states = over_whole_list(std::move(result.states));
+      report(round, result);
+    };
+  }
+  if (callbacks.on_checkpoint) {
+    callbacks.on_checkpoint = [save = callbacks.on_checkpoint](const std::vector<State>& states) {
+      save(over_whole_list(states));
+    };
+  }
+}
+
 /// Growth in each set of orbitals in turn, with the rounds and costs of all.
 class Stages {
  public:
@@ -190,7 +221,12 @@ Grown grow(const Integrals& integrals, const Basis& basis, const Growth& growth,
   Options planned = options;
   if (growth.natural_orbitals && options.max_memory > 0)
     planned.max_memory = std::max<Index>(options.max_memory - 3 * integrals.bytes(), 1);
-  return session.timed(options, [&] { return Stages(session, basis, growth, planned).run(); });
+  Growth reporting = growth;
+  const bool gathers = !growth.stays_sharded && communicator->size() > 1;
+  if (gathers) give_callbacks_whole_lists(reporting, planned.callbacks);
+  Grown grown = session.timed(options, [&] { return Stages(session, basis, reporting, planned).run(); });
+  if (gathers) grown.states = over_whole_list(std::move(grown.states));
+  return grown;
 }
 
 }  // namespace sbd

@@ -26,7 +26,7 @@ double energy_sum(const Result& result) {
 }
 
 Round round_of(const Result& result, double seconds) {
-  Round round{basis_of(result).size(), {}, {}, seconds};
+  Round round{basis_of(result).size(), {}, {}, seconds, result.counters};
   for (const State& state : result.states) {
     round.energies.push_back(state.energy);
     if (result.states.back().pt2) round.pt2.push_back(*state.pt2);
@@ -101,8 +101,9 @@ class Grower {
 
   [[nodiscard]] std::optional<int> start_irrep() const {
     if (options_.sector != SectorChoice::start || !options_.symmetry) return std::nullopt;
-    const Key key = key_of(basis_of(best_), heaviest_determinants(*best_.states.front().amplitudes, 1).front());
-    const auto [alpha, beta] = strings_of(key.data(), basis_of(best_).orbitals());
+    const Basis& basis = basis_of(best_);
+    const Key key = key_of(basis, basis.read(heaviest_determinants(*best_.states.front().amplitudes, 1)).front());
+    const auto [alpha, beta] = strings_of(key.data(), basis.orbitals());
     return selector_.symmetry().group.irrep_of(alpha) ^ selector_.symmetry().group.irrep_of(beta);
   }
 

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "device/tuning.h"
 #include "methods/selection/children.h"
-#include "methods/selection/lists.h"
 #include "models/electronic/integrals/energy_scale.h"
-#include "sbd/basis/subset.h"
 #include "sbd/core/error.h"
 #include "solver/session.h"
 #include "solver/validation.h"
-#include "space/lists/extension.h"
 
 namespace sbd {
 
@@ -47,31 +45,27 @@ Basis HeatBath::enlarge(std::span<const State> states, Index max_determinants) {
 }
 
 std::optional<Basis> HeatBath::select(std::span<const State> states, bool keep_all, Index most_children) {
-  const Basis list = united({&states.front().amplitudes->basis(), 1});
-  validate(session_->integrals()->host(), list, options_);
+  const Basis& basis = states.front().amplitudes->basis();
+  validate(session_->integrals()->host(), basis, options_);
   const Stopwatch clock;
-  Workplace place = session_->workplace(options_, solve_work(list, options_), clock, 2 * list.bytes());
+  const Communicator& ranks = session_->communicator();
+  const Index held = 2 * ceil_div(basis.size(), ranks.size()) * Index{sizeof(Determinant)};
+  Workplace place =
+      session_->workplace(options_, static_cast<double>(basis.size()) * tuning::determinants_per_listed, clock, held);
+  const Basis list = united(place.team, {&basis, 1});
   Parents parents(place, session_->excitations(place, least_element(cutoff_)), list);
   for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
 
-  std::vector<Index> kept;
-  const std::vector<double> weights = download(place.device(), parents.view().weights, list.size());
-  for (Index i = 0; i < list.size(); ++i) {
-    if (keep_all || weights[i] != 0) kept.push_back(i);
-  }
-  if (kept.empty()) return std::nullopt;
-  const Index room = place.bytes_beside(static_cast<double>(list.size() * bytes_per_parent(list.orbitals())),
-                                        "the expansion of this list") /
-                     bytes_per_child(list.orbitals());
-  const Children children =
+  const Index room = room_for_children(place, list.size());
+  ScoredKeys children =
       best_children(place, parents, {Tally::largest, cutoff_, keep_all}, std::min(most_children, room + 1));
-  if (children.count() > room)
+  if (sum_over(ranks, children.count()) > room)
     throw MemoryError(fmt::format("the list has more than the {} children that fit in memory", room));
-  std::optional<Basis> selected;
-  place.ranks().run_together([&] {
-    selected = extended(place.device(), std::ssize(kept) == list.size() ? list : subset(list, kept), children.words);
-  });
-  return selected;
+  Buffer<Word> keys = keep_all ? own_keys(place.team, list) : parents.weighty_keys();
+  if (sum_over(ranks, keys.size()) == 0) return std::nullopt;
+  ranks.run_together([&] { append(place.device(), keys, std::move(children.words)); });
+  const Basis selected = make_list(place.team, list, std::move(keys));
+  return basis.is_sharded() ? selected : selected.whole();
 }
 
 }  // namespace sbd

@@ -1,12 +1,9 @@
-#include <cmath>
+#include <algorithm>
 #include <limits>
 
+#include "methods/selection/configurations.h"
 #include "methods/selection/growth_rule.h"
-#include "methods/selection/lists.h"
-#include "methods/selection/spin_partners.h"
-#include "sbd/basis/subset.h"
-#include "sbd/methods/carryover.h"
-#include "sbd/methods/spin_completion.h"
+#include "methods/selection/needs.h"
 
 namespace sbd {
 namespace {
@@ -24,8 +21,11 @@ class ListRule final : public GrowthRule {
   [[nodiscard]] Basis joined(const Basis& basis, const Starts& states) override {
     std::vector<Basis> lists{basis};
     for (const auto& state : states) lists.push_back(state->basis());
-    const Basis list = united(lists);
-    return growth_.spin_complete ? spin_completed(list, selector_.longest_expansion(list.size(), 0)) : list;
+    const Basis& largest = *std::ranges::max_element(lists, {}, &Basis::size);
+    const Basis list = united(selector_.light_workplace(largest, 0).team, lists);
+    if (!growth_.spin_complete) return list;
+    const Index longest = selector_.longest_expansion(list.size(), 0);
+    return spin_completed(selector_.light_workplace(list, 0).team, list, longest);
   }
 
   [[nodiscard]] Enlarged enlarged(const Result& result, double cutoff) override {
@@ -38,46 +38,27 @@ class ListRule final : public GrowthRule {
       const bool fills_memory = longer.size() == longest && longest <= most();
       return {std::move(longer), fills_memory};
     }
-    Configurations configurations(list.orbitals());
-    for (Index i = 0; i < list.size(); ++i)
-      configurations.add(key_of(list, i).data(), std::numeric_limits<double>::infinity());
-    selector_.with_children(result.states, cutoff, std::max<Index>(size - list.size(), 1), held,
-                            [&](Device& device, const Children& children) {
-                              const std::vector<Word> words = download(device, children.words);
-                              for (Index k = 0; const double value : download(device, children.values))
-                                configurations.add(&words[k++ * key_width(list.orbitals())], value * value);
-                            });
-    const Phase phase("spin partners");
-    return {configurations.closed_list(size).value(),
-            configurations.determinants() > static_cast<double>(longest) && longest <= most()};
+    Enlarged closed{list};
+    selector_.with_children(
+        result.states, cutoff, std::max<Index>(size - list.size(), 1), held, [&](const Team& team, ScoredKeys keys) {
+          square_values(team.device(), keys);
+          append(team, keys, indispensable(team, list));
+          Configurations configurations(team, list, std::move(keys));
+          closed = {configurations.closed_list(size).value(),
+                    configurations.determinants() > static_cast<double>(longest) && longest <= most()};
+        });
+    return closed;
   }
 
-  /// Dropping D costs a state about c_D^2 (H_DD - E).
   [[nodiscard]] Basis most_needed(const Result& result, Index size) override {
     const Phase phase("trim");
     const Basis& list = basis_of(result);
-    const Integrals& integrals = selector_.integrals();
-    std::vector<double> diagonal(list.size());
-#pragma omp parallel for
-    for (Index i = 0; i < list.size(); ++i) {
-      const Key key = key_of(list, i);
-      const auto [alpha, beta] = strings_of(key.data(), list.orbitals());
-      diagonal[i] = integrals.constant() + view_of(integrals).diagonal(alpha, beta);
-    }
-    std::vector<double> costs(list.size());
-    for (const State& state : result.states) {
-      state.amplitudes->for_each_slab([&](Index first, std::span<const double> slab) {
-        for (Index k = 0; k < std::ssize(slab); ++k) {
-          costs[first + k] +=
-              slab[k] * slab[k] * std::hypot(diagonal[first + k] - state.energy, 0.1 * selector_.unit());
-        }
-      });
-    }
-    if (!growth_.spin_complete)
-      return subset(list, heaviest_determinants(*make_wavefunction(list, std::move(costs)), size));
-    Configurations configurations(list.orbitals());
-    for (Index i = 0; i < list.size(); ++i) configurations.add(key_of(list, i).data(), costs[i]);
-    return configurations.closed_list(size).value_or(list);
+    const Workplace place = selector_.workplace(list, held_bytes(result));
+    ScoredKeys keys = needs_of(place, result.states);
+    if (growth_.spin_complete)
+      return Configurations(place.team, list, std::move(keys)).closed_list(size).value_or(list);
+    keep_best(place.team, list.orbitals(), keys, size);
+    return make_list(place.team, list, std::move(keys.words));
   }
 
  private:

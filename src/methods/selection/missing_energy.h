@@ -17,7 +17,8 @@ struct MissingEnergy {
 
 /// A rough estimate by Epstein-Nesbet perturbation theory, from a systematic sample of parents J and of their children
 /// D with |H_DJ| > `least`. Collective, and the same on every rank.
-std::vector<MissingEnergy> estimate_missing_energy(const Integrals& integrals, SortedExcitations& excitations,
-                                                   std::span<const State> states, double least);
+std::vector<MissingEnergy> estimate_missing_energy(const Communicator& ranks, const Integrals& integrals,
+                                                   SortedExcitations& excitations, std::span<const State> states,
+                                                   double least);
 
 }  // namespace sbd

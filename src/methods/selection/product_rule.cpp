@@ -67,9 +67,10 @@ class ProductRule final : public GrowthRule {
     for (const auto& state : states) {
       const Basis& list = state->basis();
       state->for_each_slab([&](Index first, std::span<const double> slab) {
-        for (Index k = 0; k < std::ssize(slab); ++k) {
-          scores.add(0, list.alpha()[list[first + k].alpha].data(), slab[k] * slab[k]);
-          scores.add(1, list.beta()[list[first + k].beta].data(), slab[k] * slab[k]);
+        for (Index k = 0; const auto [alpha, beta] : list.read(first, std::ssize(slab))) {
+          scores.add(0, list.alpha()[alpha].data(), slab[k] * slab[k]);
+          scores.add(1, list.beta()[beta].data(), slab[k] * slab[k]);
+          ++k;
         }
       });
     }

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "methods/selection/spin_partners.h"
-#include "sbd/basis/subset.h"
 #include "search/target_search.h"
 
 namespace sbd {
@@ -15,6 +14,9 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double first_cutoff = 1e-2;  // In units of energy.
+
+/// Every rank holds a state while its spins are flipped. Growth restores what that leaves out.
+constexpr Index most_flipped = 400'000;
 
 /// Where a state's energy will end as its list grows.
 struct Forecast {
@@ -250,20 +252,19 @@ class Scout {
   /// Forgets what only the dropped states needed. A child at the cutoff has an amplitude of about cutoff / gap.
   void trim(Lane& lane) const {
     const double least = cutoff_ / (20 * selector_.unit());
-    const WordSet seeds = keys_of(lane.seeds.list);
+    const Basis list = lane.list();
+    const Stretch own = even_part(list.size(), *list.ranks());
+    const WordSet seeds = keys_of(lane.seeds.list, {0, lane.seeds.list.size()});
     std::vector<std::vector<double>> amplitudes;
-    for (const State& state : lane.result.states) amplitudes.push_back(state.amplitudes->read_all());
-    std::vector<Index> kept;
-    for (Index i = 0; i < lane.list().size(); ++i) {
-      const auto needs = [&](const std::vector<double>& c) { return std::abs(c[i]) > least; };
-      if (std::ranges::any_of(amplitudes, needs) || seeds.contains(key_of(lane.list(), i).data())) kept.push_back(i);
+    for (const State& state : lane.result.states) amplitudes.push_back(amplitudes_of(*state.amplitudes, own));
+    std::vector<Determinant> kept;
+    for (Index k = 0; k < own.size(); ++k) {
+      const auto needs = [&](const std::vector<double>& c) { return std::abs(c[k]) > least; };
+      if (std::ranges::any_of(amplitudes, needs) || seeds.contains(key_of(list, list.list()[k]).data()))
+        kept.push_back(list.list()[k]);
     }
-    const Basis list = subset(lane.list(), kept);
-    for (int root = 0; root < lane.roots; ++root) {
-      std::vector<double> rest;
-      for (const Index i : kept) rest.push_back(amplitudes[root][i]);
-      lane.result.states[root].amplitudes = make_wavefunction(list, std::move(rest));
-    }
+    const Basis rest = Basis::from_positions(list.alpha(), list.beta(), std::move(kept), list.ranks());
+    for (State& state : lane.result.states) state.amplitudes = restricted(*state.amplitudes, rest);
   }
 
   /// Only the wanted states are left, and they already lie below all that any other can reach. So no other can take
@@ -308,7 +309,7 @@ class Scout {
       if (taken[1] == options_.roots) break;
       if (taken[lane->forecasts[root].has_its_spin ? 1 : 0]++ >= options_.roots) continue;
       std::shared_ptr<const Wavefunction> state = lane->result.states[root].amplitudes;
-      const Index most = std::min(most_determinants_, std::max<Index>(4 * lane->list().size(), 20'000));
+      const Index most = std::min(most_determinants_, std::clamp<Index>(4 * lane->list().size(), 20'000, most_flipped));
       for (int flip = 0; flip < lane->flips; ++flip)
         state = flip_one_spin(*state, static_cast<Spin>(1 - majority_), most);
       states.push_back(std::move(state));

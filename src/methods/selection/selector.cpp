@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "device/tuning.h"
-#include "space/lists/extension.h"
 
 namespace sbd {
 namespace {
@@ -36,7 +35,9 @@ Selector::Selector(Session& session, const HeatBathRule& rule, const Options& op
       least_element_(
           options.pt2 && options.max_memory == 0 ? 0 : least_element(std::min(last_cutoff_, usual_cutoff * unit()))),
       symmetry_(all_symmetry(*session.integrals(), options)),
-      on_host_(options) {
+      on_host_(options),
+      for_light_work_(options) {
+  if (options.backend == Backend::gpu) for_light_work_.backend = Backend::automatic;
   on_host_.backend = Backend::cpu;
 }
 
@@ -62,22 +63,32 @@ Workplace Selector::host_workplace(Index held) { return session_.workplace(on_ho
 Index Selector::longest_expansion(Index size, Index held) {
   Workplace place = host_workplace(held);
   session_.excitations(place, least_element_);
-  const int orbitals = integrals().orbitals();
-  return size + std::max<Index>(place.bytes - size * bytes_per_parent(orbitals), 0) / bytes_per_child(orbitals);
+  return size + room_for_children(place, size);
+}
+
+Workplace Selector::workplace(const Basis& list, Index held) {
+  return session_.workplace(options_, solve_work(list, options_), clock_, held);
+}
+
+Workplace Selector::light_workplace(const Basis& list, Index held) {
+  return session_.workplace(for_light_work_, static_cast<double>(list.size()), clock_, held);
 }
 
 void Selector::with_children(std::span<const State> states, double cutoff, Index most, Index held,
-                             const std::function<void(Device&, const Children&)>& use) try {
+                             const std::function<void(const Team&, ScoredKeys)>& use) try {
   const Phase phase("expansion");
   const Basis& list = states.front().amplitudes->basis();
   const double forecast =
       std::min(static_cast<double>(list.size()) * cutoff / last_cutoff_, static_cast<double>(list.size() + most));
   session_.expect(options_, forecast * tuning::determinants_per_grown);
-  Workplace place = session_.workplace(options_, solve_work(list, options_), clock_, held);
-  Parents parents(place, session_.excitations(place, least_element_), list);
-  for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
-  const Children children = best_children(place, parents, {Tally::largest, cutoff}, most);
-  communicator().run_together([&] { use(place.device(), children); });
+  Workplace place = workplace(list, held);
+  ScoredKeys children;
+  {
+    Parents parents(place, session_.excitations(place, least_element_), list);
+    for (const State& state : states) parents.weigh_by(*state.amplitudes, truncation_);
+    children = best_children(place, parents, {Tally::largest, cutoff}, most);
+  }
+  use(place.team, std::move(children));
 } catch (const Interruption& interruption) {
   stop_for(interruption.cause);
 }
@@ -86,8 +97,13 @@ Basis Selector::enlarge(std::span<const State> states, double cutoff, Index size
   const Basis& list = states.front().amplitudes->basis();
   Basis longer = list;
   if (list.size() >= size) return longer;
-  with_children(states, cutoff, size - list.size(), held,
-                [&](Device& device, const Children& children) { longer = extended(device, list, children.words); });
+  with_children(states, cutoff, size - list.size(), held, [&](const Team& team, ScoredKeys children) {
+    if (sum_over(communicator(), children.count()) == 0) return;
+    children.values = {};
+    Buffer<Word> keys = own_keys(team, list);
+    communicator().run_together([&] { append(team.device(), keys, std::move(children.words)); });
+    longer = make_list(team, list, std::move(keys));
+  });
   return longer;
 }
 
@@ -105,7 +121,8 @@ std::array<ScoredStrings, 2> Selector::outside_strings(const State& state, Index
 std::vector<MissingEnergy> Selector::missing_energy(std::span<const State> states, double cutoff) {
   Workplace place = host_workplace(0);
   const double least = std::max(cutoff / 30, least_element(std::min(last_cutoff_, usual_cutoff * unit())));
-  return estimate_missing_energy(integrals(), session_.excitations(place, least_element_), states, least);
+  return estimate_missing_energy(communicator(), integrals(), session_.excitations(place, least_element_), states,
+                                 least);
 }
 
 void Selector::correct(Result& result, double error, Index held) {

@@ -45,10 +45,15 @@ class Selector {
   /// The longest list that expanding one of `size` determinants may make, in the memory beside `held` bytes.
   [[nodiscard]] Index longest_expansion(Index size, Index held);
 
-  /// Calls use(device, the best children of the states' list), unless the job is stopped meanwhile. It must not
-  /// communicate.
+  /// For work on a list between solves, which frees the tables of the last one.
+  [[nodiscard]] Workplace workplace(const Basis& list, Index held);
+
+  /// The same where the work is so light that it never waits for a GPU to start.
+  [[nodiscard]] Workplace light_workplace(const Basis& list, Index held);
+
+  /// Calls use(team, the best children of the states' list), unless the job is stopped meanwhile.
   void with_children(std::span<const State> states, double cutoff, Index most, Index held,
-                     const std::function<void(Device&, const Children&)>& use);
+                     const std::function<void(const Team&, ScoredKeys)>& use);
 
   /// The states' list with their children, up to `size` in all.
   Basis enlarge(std::span<const State> states, double cutoff, Index size, Index held);
@@ -78,6 +83,7 @@ class Selector {
   double least_element_;
   Symmetry symmetry_;
   Options on_host_;
+  Options for_light_work_;
   std::optional<Stop> stop_;
   Result costs_;
 };

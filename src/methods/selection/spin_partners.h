@@ -26,30 +26,8 @@ using ByIrrep = std::array<std::vector<Key>, max_irreps>;
 /// among the half-filled orbitals. A state with fewer than three such orbitals gives none. Collective.
 ByIrrep spin_flip_excitations(std::span<const State> states, Spin lowered, const PointGroup& group);
 
-/// A configuration is all determinants with the same doubly and singly occupied orbitals.
-class Configurations {
- public:
-  explicit Configurations(int orbitals) : orbitals_(orbitals), occupations_(key_width(orbitals)) {}
-
-  /// Adds to the score of a determinant's configuration.
-  void add(const Word* key, double score);
-
-  [[nodiscard]] double determinants() const;
-
-  /// Whole configurations, by their score per determinant, as far as they fit into a list of `most`.
-  [[nodiscard]] std::optional<Basis> closed_list(Index most) const;
-
- private:
-  [[nodiscard]] Key example(Index number) const;
-
-  int orbitals_;
-  WordSet occupations_;
-  std::vector<Word> examples_;
-  std::vector<double> scores_;
-};
-
-/// The state of the same multiplet in which one more electron has the spin `raised`, up to its norm. It keeps the
-/// `most` largest amplitudes.
+/// The state of the same multiplet in which one more electron has the spin `raised`, up to its norm. It takes and keeps
+/// the `most` largest amplitudes, on every rank. Collective.
 std::shared_ptr<const Wavefunction> flip_one_spin(const Wavefunction& state, Spin raised, Index most);
 
 }  // namespace sbd

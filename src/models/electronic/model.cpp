@@ -46,13 +46,13 @@ Eigen::MatrixXd matrix_of(const Basis& basis, const Sector& sector, std::span<co
 }  // namespace
 
 ElectronicModel::ElectronicModel(const Team& team, const DeviceIntegrals& integrals, Basis basis, PointGroup group,
-                                 const SubspaceBlueprint& blueprint)
+                                 std::unique_ptr<Subspace> subspace)
     : team_(team),
       integrals_(integrals),
       basis_(std::move(basis)),
       group_(std::move(group)),
       energy_unit_(sbd::energy_unit(integrals.host())),
-      subspace_(blueprint.build(team, integrals)) {
+      subspace_(std::move(subspace)) {
   for (const Sector& sector : subspace_->sectors()) layouts_.push_back(subspace_->layout(sector));
 }
 
@@ -80,9 +80,12 @@ Eigen::MatrixXd ElectronicModel::SpinSquare::elements(int sector, std::span<cons
                    [](const auto&... strings) { return spin_square_element(strings...); });
 }
 
-std::optional<Label> ElectronicModel::label(int sector, Index element) const {
-  const std::optional<Determinant> determinant = layouts_[sector]->determinant(element);
-  return determinant ? std::optional(determinant->alpha * max_strings + determinant->beta) : std::nullopt;
+std::vector<std::optional<Label>> ElectronicModel::labels(int sector, std::span<const Index> elements) const {
+  std::vector<std::optional<Label>> labels;
+  for (const std::optional<Determinant>& found : layouts_[sector]->determinants(team_.device(), elements)) {
+    labels.push_back(found ? std::optional(found->alpha * max_strings + found->beta) : std::nullopt);
+  }
+  return labels;
 }
 
 // The projection of |a b> on its basis function has the coefficient 1 / (2 norm).
@@ -173,8 +176,9 @@ std::optional<Eigenpair> ElectronicModel::evaluate(std::shared_ptr<const Wavefun
   return std::nullopt;
 }
 
-std::unique_ptr<SubspaceBlueprint> make_blueprint(const Basis& basis, const SubspaceRequest& request) {
-  return basis.is_product() ? make_product_blueprint(basis, request) : make_list_blueprint(basis, request);
+std::unique_ptr<SubspaceBlueprint> make_blueprint(const Team& team, const Basis& basis,
+                                                  const SubspaceRequest& request) {
+  return basis.is_product() ? make_product_blueprint(basis, request) : make_list_blueprint(team, basis, request);
 }
 
 }  // namespace sbd

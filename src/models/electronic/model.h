@@ -16,7 +16,7 @@ class ElectronicModel final : public Model {
  public:
   /// The team and the integrals must outlive it. It does not communicate.
   ElectronicModel(const Team& team, const DeviceIntegrals& integrals, Basis basis, PointGroup group,
-                  const SubspaceBlueprint& blueprint);
+                  std::unique_ptr<Subspace> subspace);
 
   [[nodiscard]] int sectors() const override { return static_cast<int>(layouts_.size()); }
   [[nodiscard]] std::string name(int sector) const override { return symmetry_of(sector).name(); }
@@ -26,7 +26,7 @@ class ElectronicModel final : public Model {
   [[nodiscard]] Buffer<double> diagonal(int sector) override { return subspace_->diagonal(symmetry_of(sector)); }
   [[nodiscard]] std::unique_ptr<Operator> make_operator(int sector) override;
   [[nodiscard]] Eigen::MatrixXd elements(int sector, std::span<const Label> labels) const override;
-  [[nodiscard]] std::optional<Label> label(int sector, Index element) const override;
+  [[nodiscard]] std::vector<std::optional<Label>> labels(int sector, std::span<const Index> elements) const override;
   void add(int sector, std::span<const Label> labels, std::span<const double> coefficients,
            double* vector) const override;
   void randomize(int sector, std::uint32_t seed, double* vector) const override;
@@ -77,7 +77,8 @@ class ElectronicModel final : public Model {
   SpinSquare spin_square_{*this};
 };
 
-/// That of a product or of a list, as the basis is.
-std::unique_ptr<SubspaceBlueprint> make_blueprint(const Basis& basis, const SubspaceRequest& request);
+/// That of a product or of a list, as the basis is. The team counts the determinants of a list, for whatever grid the
+/// request has, and must outlive the blueprint. Collective.
+std::unique_ptr<SubspaceBlueprint> make_blueprint(const Team& team, const Basis& basis, const SubspaceRequest& request);
 
 }  // namespace sbd

@@ -2,6 +2,7 @@
 
 #include "core/bisection.h"
 #include "device/kernels.h"
+#include "space/lists/own_part.h"
 
 namespace sbd {
 namespace {
@@ -48,6 +49,13 @@ struct ReadListed {
   }
 };
 
+struct NameListed {
+  ShardView shard;
+  const Index* elements;
+  Determinant* determinants;
+  SBD_HOST_DEVICE void operator()(Index k) const { determinants[k] = shard[elements[k]]; }
+};
+
 struct RandomizeListed {
   ShardView shard;
   std::uint32_t seed;
@@ -73,16 +81,21 @@ struct WeighListed {
 
 }  // namespace
 
-ListLayout::ListLayout(Device& device, std::shared_ptr<const ListPartition> partition, const Sector& sector, int owner)
-    : partition_(std::move(partition)),
-      sector_(sector),
-      owner_(owner),
-      shard_(partition_->shard(sector, owner)),
-      core_(mirror(device, shard_.core)),
-      fringe_(mirror(device, shard_.fringe)) {}
+ListLayout::ListLayout(std::shared_ptr<const ListPartition> partition, std::shared_ptr<const OwnedDeterminants> owned,
+                       const Sector& sector, int owner)
+    : partition_(std::move(partition)), owned_(std::move(owned)), sector_(sector), owner_(owner) {
+  const Stretch& core = owned_->parts[Placement::part(sector.irrep, true)];
+  const Stretch& fringe = owned_->parts[Placement::part(sector.irrep, false)];
+  const Determinant* all = owned_->determinants.data();
+  view_ = {all + core.begin, all + fringe.begin, core.size(), fringe.size()};
+}
 
-std::optional<Determinant> ListLayout::determinant(Index element) const {
-  return ShardView{shard_.core.data(), shard_.fringe.data(), core_.size(), fringe_.size()}[element];
+std::vector<std::optional<Determinant>> ListLayout::determinants(Device& device,
+                                                                 std::span<const Index> elements) const {
+  const Buffer<Determinant> found(device, std::ssize(elements));
+  for_each(device, found.size(), NameListed{view(), mirror(device, elements).data(), found.data()});
+  const std::vector<Determinant> determinants = download(device, found);
+  return {determinants.begin(), determinants.end()};
 }
 
 void ListLayout::add(Device& device, const Determinant* determinants, const double* amplitudes, Index count,
@@ -91,7 +104,7 @@ void ListLayout::add(Device& device, const Determinant* determinants, const doub
 }
 
 void ListLayout::read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const {
-  const Buffer<Determinant> wanted = mirror(device, partition_->basis().list().subspan(first, count));
+  const Buffer<Determinant> wanted = mirror_slab(device, partition_->basis(), first, count);
   for_each(device, count, ReadListed{view(), wanted.data(), vector, amplitudes});
 }
 

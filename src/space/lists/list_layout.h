@@ -8,7 +8,7 @@
 
 namespace sbd {
 
-/// A Shard as kernels see it.
+/// The determinants of a sector that one rank owns. Its vector has those of the core first. Both parts ascend.
 struct ShardView {
   const Determinant* core;
   const Determinant* fringe;
@@ -23,15 +23,17 @@ struct ShardView {
 /// A sector of a list of determinants: one element per determinant of a rank's shard, without padding.
 class ListLayout final : public Layout {
  public:
-  ListLayout(Device& device, std::shared_ptr<const ListPartition> partition, const Sector& sector, int owner);
+  ListLayout(std::shared_ptr<const ListPartition> partition, std::shared_ptr<const OwnedDeterminants> owned,
+             const Sector& sector, int owner);
 
   [[nodiscard]] const ListPartition& partition() const { return *partition_; }
   [[nodiscard]] const Sector& sector() const { return sector_; }
   [[nodiscard]] int owner() const { return owner_; }
-  [[nodiscard]] ShardView view() const { return {core_.data(), fringe_.data(), core_.size(), fringe_.size()}; }
+  [[nodiscard]] const ShardView& view() const { return view_; }
 
-  [[nodiscard]] Index size() const override { return shard_.size(); }
-  [[nodiscard]] std::optional<Determinant> determinant(Index element) const override;
+  [[nodiscard]] Index size() const override { return view_.core_size + view_.fringe_size; }
+  [[nodiscard]] std::vector<std::optional<Determinant>> determinants(Device& device,
+                                                                     std::span<const Index> elements) const override;
   void add(Device& device, const Determinant* determinants, const double* amplitudes, Index count,
            double* vector) const override;
   void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const override;
@@ -40,11 +42,10 @@ class ListLayout final : public Layout {
 
  private:
   std::shared_ptr<const ListPartition> partition_;
+  std::shared_ptr<const OwnedDeterminants> owned_;
   Sector sector_;
   int owner_;
-  Shard shard_;
-  Buffer<Determinant> core_;
-  Buffer<Determinant> fringe_;
+  ShardView view_{};
 };
 
 }  // namespace sbd

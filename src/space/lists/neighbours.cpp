@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/bisection.h"
-#include "device/kernels.h"
+#include "device/grouping.h"
 #include "sbd/core/phase.h"
 #include "space/strings/string_numbers.h"
 
@@ -50,43 +49,28 @@ struct LinkString {
   }
 };
 
-struct NameLine {
+struct LineOf {
   const Determinant* determinants;
-  bool by_alpha;
+  int side;
+  SBD_HOST_DEVICE Index operator()(Index k) const { return side == 0 ? determinants[k].alpha : determinants[k].beta; }
+};
+
+/// Turns the numbers of the determinants into their elements.
+struct FillEntry {
+  LineOf other_line;
+  StringTable strings;
   int first_element;
-  Word* lines;
   int* elements;
+  Word* others;
 
   SBD_HOST_DEVICE void operator()(Index k) const {
-    lines[k] = by_alpha ? determinants[k].alpha : determinants[k].beta;
-    elements[k] = first_element + static_cast<int>(k);
+    const StringView other = strings[other_line(elements[k])];
+    for (int i = 0; i < other.size(); ++i) others[k * other.size() + i] = other[i];
+    elements[k] += first_element;
   }
 };
 
-struct StartLine {
-  const Word* lines;
-  int entries;
-  int* starts;
-
-  SBD_HOST_DEVICE void operator()(Index line) const {
-    starts[line] = first_without(0, entries, [&](int k) { return static_cast<Index>(lines[k]) < line; });
-  }
-};
-
-/// Its index counts words, like that of BoundRun.
-struct CopyOtherString {
-  NameLine named;
-  StringTable strings;
-  Word* copies;
-
-  SBD_HOST_DEVICE void operator()(Index i) const {
-    const int words = strings.words_per_string;
-    const Determinant determinant = named.determinants[named.elements[i / words] - named.first_element];
-    copies[i] = strings[named.by_alpha ? determinant.beta : determinant.alpha][static_cast<int>(i % words)];
-  }
-};
-
-/// The parts of a run are the runs below it, of two strings each, or else entries, of one.
+/// The parts of a run are the runs below it, of two strings each, or else entries, of one. Its index counts words.
 struct BoundRun {
   StringTable parts;
   Index part_count;
@@ -121,45 +105,57 @@ StringLinks::StringLinks(Device& device, const StringList& list, const StringTab
     for_each_task(device, list.size(), LinkString{strings, numbers.view(), starts_.data(), links_.data()});
 }
 
-Lines::Lines(Device& device, const Basis& basis, const std::array<StringTable, 2>& strings, Spin spin,
-             std::span<const Determinant> determinants, int first_element) {
-  if (determinants.empty()) return;
-  const bool by_alpha = spin == Spin::alpha;
-  const auto size = static_cast<int>(determinants.size());
-  const Buffer<Determinant> listed = mirror(device, determinants);
-  const Buffer<Word> lines(device, size);
-  elements_ = {device, size};
-  const NameLine named{listed.data(), by_alpha, first_element, lines.data(), elements_.data()};
-  for_each(device, size, named);
-  if (!by_alpha) device.sort(lines.data(), elements_.data(), size, bits_for(basis.beta().size()));
-  starts_ = {device, basis.strings(spin).size() + 1};
-  for_each(device, starts_.size(), StartLine{lines.data(), size, starts_.data()});
-  const int words = words_for(basis.orbitals());
-  others_ = {device, Index{size} * words};
-  for_each(device, others_.size(), CopyOtherString{named, strings[by_alpha ? 1 : 0], others_.data()});
-
-  const auto runs = [&](int height) { return ceil_div(size, Index{1} << LinesView::run_bits * height); };
+Lines::Lines(const Basis& basis, Index determinants)
+    : size_(determinants),
+      string_words_(words_for(basis.orbitals())),
+      strings_{basis.alpha().size(), basis.beta().size()} {
+  if (size_ == 0) return;
   Index all_runs = 0;
   for (int height = 1; height <= LinesView::most_height; ++height) {
-    view_.first_run[height] = static_cast<int>(all_runs);
+    first_run_[height] = static_cast<int>(all_runs);
     all_runs += runs(height);
   }
-  bounds_ = {device, 2 * all_runs * words};
-  const Word* parts = others_.data();
-  for (int height = 1; height <= LinesView::most_height; ++height) {
-    Word* bounds = bounds_.data() + Index{2} * view_.first_run[height] * words;
-    for_each(device, runs(height) * words, BoundRun{{parts, words}, runs(height - 1), height == 1 ? 1 : 2, bounds});
-    parts = bounds;
+  constexpr Index ints_per_word = sizeof(Word) / sizeof(int);
+  for (int side = 0; side < 2; ++side) {
+    Places& at = spins_[side];
+    at.starts = side == 0 ? 0 : spins_[0].end;
+    at.elements = at.starts + ceil_div(strings_[side] + 1, ints_per_word);
+    at.others = at.elements + ceil_div(size_, ints_per_word);
+    at.bounds = at.others + size_ * string_words_;
+    at.end = at.bounds + 2 * all_runs * string_words_;
   }
-  view_ = {starts_.data(), elements_.data(), {others_.data(), words}, {bounds_.data(), words}, view_.first_run};
 }
 
-double Lines::bytes(const Basis& basis, Index determinants) {
-  if (determinants == 0) return 0;
-  constexpr double strings_per_entry = 1 + 2.0 / (LinesView::run_length - 1);
-  const double per_entry = sizeof(int) + strings_per_entry * sizeof(Word) * words_for(basis.orbitals());
-  return 2 * per_entry * static_cast<double>(determinants) +
-         static_cast<double>(basis.alpha().size() + basis.beta().size()) * sizeof(int);
+void Lines::fill(Device& device, const std::array<StringTable, 2>& strings, const Determinant* determinants,
+                 int first_element, Word* block) const {
+  const int words = string_words_;
+  for (int side = 0; side < 2 && size_ > 0; ++side) {
+    const Places& at = spins_[side];
+    auto* elements = reinterpret_cast<int*>(block + at.elements);
+    group(device, size_, strings_[side], LineOf{determinants, side}, elements,
+          reinterpret_cast<int*>(block + at.starts), side == 0);
+    for_each(device, size_,
+             FillEntry{{determinants, 1 - side}, strings[1 - side], first_element, elements, block + at.others});
+    const Word* parts = block + at.others;
+    for (int height = 1; height <= LinesView::most_height; ++height) {
+      Word* bounds = block + at.bounds + Index{2} * first_run_[height] * words;
+      for_each(device, runs(height) * words, BoundRun{{parts, words}, runs(height - 1), height == 1 ? 1 : 2, bounds});
+      parts = bounds;
+    }
+  }
+}
+
+std::array<LinesView, 2> Lines::view(const Word* block) const {
+  std::array<LinesView, 2> views{};
+  for (int side = 0; side < 2 && size_ > 0; ++side) {
+    const Places& at = spins_[side];
+    views[side] = {reinterpret_cast<const int*>(block + at.starts),
+                   reinterpret_cast<const int*>(block + at.elements),
+                   {block + at.others, string_words_},
+                   {block + at.bounds, string_words_},
+                   first_run_};
+  }
+  return views;
 }
 
 }  // namespace sbd

@@ -126,24 +126,35 @@ struct LinesView {
   }
 };
 
-/// Ascending determinants, grouped by their strings of one spin.
+/// Ascending determinants, grouped by their strings of each spin. All lies in one block of words, which may be sent to
+/// another rank. This is only its plan.
 class Lines {
  public:
-  /// `strings` are on the device. The determinants have the elements from `first_element` on.
-  Lines(Device& device, const Basis& basis, const std::array<StringTable, 2>& strings, Spin spin,
-        std::span<const Determinant> determinants, int first_element);
+  Lines(const Basis& basis, Index determinants);
 
-  [[nodiscard]] const LinesView& view() const { return view_; }
+  [[nodiscard]] Index words() const { return spins_[1].end; }
+  [[nodiscard]] double bytes() const { return static_cast<double>(words()) * sizeof(Word); }
 
-  /// Of the lines of both spins.
-  [[nodiscard]] static double bytes(const Basis& basis, Index determinants);
+  /// The arguments are on the device. The determinants have the elements from `first_element` on.
+  void fill(Device& device, const std::array<StringTable, 2>& strings, const Determinant* determinants,
+            int first_element, Word* block) const;
+
+  /// By Spin.
+  [[nodiscard]] std::array<LinesView, 2> view(const Word* block) const;
 
  private:
-  Buffer<int> starts_;
-  Buffer<int> elements_;
-  Buffer<Word> others_;
-  Buffer<Word> bounds_;
-  LinesView view_{};
+  /// Where the arrays of a LinesView begin in the block.
+  struct Places {
+    Index starts, elements, others, bounds, end;
+  };
+
+  [[nodiscard]] Index runs(int height) const { return ceil_div(size_, Index{1} << LinesView::run_bits * height); }
+
+  Index size_;
+  int string_words_;
+  std::array<Index, 2> strings_;
+  std::array<int, LinesView::most_height + 1> first_run_{};
+  std::array<Places, 2> spins_{};
 };
 
 /// The bases of the two kinds of rule: all neighbours matter, or only those in which two unpaired electrons have

@@ -91,12 +91,16 @@ TileLayout::TileLayout(Device& device, std::shared_ptr<const LocalPartition> par
   device_strips_ = mirror(device, strips_);
 }
 
-std::optional<Determinant> TileLayout::determinant(Index element) const {
+std::vector<std::optional<Determinant>> TileLayout::determinants(Device& /*device*/,
+                                                                 std::span<const Index> elements) const {
   const TileView host{host_view(partition_->alpha()), host_view(partition_->beta()), tiles_.data(), strips_.data(),
                       sector_.flip};
-  const AlphaBeta at = host.positions(element / tile_size, static_cast<int>(element % tile_size));
-  if (host.is_padding(at)) return std::nullopt;
-  return Determinant{host.alpha.string_at[at.alpha], host.beta.string_at[at.beta]};
+  std::vector<std::optional<Determinant>> found(elements.size());
+  for (std::size_t k = 0; k < elements.size(); ++k) {
+    const AlphaBeta at = host.positions(elements[k] / tile_size, static_cast<int>(elements[k] % tile_size));
+    if (!host.is_padding(at)) found[k] = {host.alpha.string_at[at.alpha], host.beta.string_at[at.beta]};
+  }
+  return found;
 }
 
 void TileLayout::add(Device& device, const Determinant* determinants, const double* amplitudes, Index count,

@@ -81,7 +81,8 @@ class TileLayout final : public Layout {
   }
 
   [[nodiscard]] Index size() const override { return tile_count() * tile_size; }
-  [[nodiscard]] std::optional<Determinant> determinant(Index element) const override;
+  [[nodiscard]] std::vector<std::optional<Determinant>> determinants(Device& device,
+                                                                     std::span<const Index> elements) const override;
   void add(Device& device, const Determinant* determinants, const double* amplitudes, Index count,
            double* vector) const override;
   void read(Device& device, const double* vector, Index first, Index count, double* amplitudes) const override;

@@ -3,7 +3,6 @@
 #include <array>
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "device/team.h"
 #include "models/electronic/integrals/slater_condon.h"
@@ -41,7 +40,20 @@ struct ListStrings {
   std::array<StringLinks::View, 2> links;
 };
 
-/// How the fringe of one sector is connected to the whole sector. The shards of a vector pass by one at a time.
+/// The lines of a shard's core, and after them those of its fringe.
+struct ShardLines {
+  ShardLines(const ListPartition& partition, const Sector& sector, int owner)
+      : core(partition.basis(), partition.shard(sector, owner).core),
+        fringe(partition.basis(), partition.shard(sector, owner).fringe) {}
+
+  [[nodiscard]] Index words() const { return core.words() + fringe.words(); }
+
+  Lines core;
+  Lines fringe;
+};
+
+/// How the fringe of one sector is connected to the whole sector. The shards of a vector pass by one at a time, and
+/// their lines with them if they are to be searched.
 class Fringe {
  public:
   /// Does not communicate. The arguments must outlive it.
@@ -53,46 +65,53 @@ class Fringe {
   [[nodiscard]] Index shard_size(int owner) const { return layout_.partition().shard(layout_.sector(), owner).size(); }
   [[nodiscard]] Index longest_shard() const;
   [[nodiscard]] FringeRows rows() const { return {layout_.view(), team_.place().task, team_.grid().tasks}; }
+
+  /// For this rank, or for the owner whose lines are visiting.
   [[nodiscard]] FringePairs pairs(int owner) const;
 
   /// Calls visit(owner, its shard of x) for every owner, this rank first. Collective; it only queues work.
-  void for_each_shard(const double* x, const std::function<void(int, const double*)>& visit) const;
+  void for_each_shard(const double* x, bool with_lines, const std::function<void(int, const double*)>& visit) const;
 
   /// Ends a visit to another rank's shard: sends `addend` to that owner, and adds to `y` what this rank gets in turn.
   void send_home(int owner, const double* addend, double* y) const;
 
  private:
-  /// Receives into incoming_.
-  void pass(const double* sent, Index sent_size, int to, Index received_size, int from) const;
+  [[nodiscard]] ShardLines lines_of(int owner) const { return {layout_.partition(), layout_.sector(), owner}; }
+
+  template <class T>
+  void pass(const T* sent, Index sent_size, int to, T* received, Index received_size, int from) const;
 
   const Team& team_;
   const ListLayout& layout_;
   ListStrings strings_;
-  std::vector<Lines> lines_;  // By owner, then core and fringe, then spin.
+  Buffer<Word> own_lines_;
+  Buffer<Word> visiting_lines_;
   Buffer<double> incoming_;
 };
 
-/// The bytes that the owner of `size` elements sends in a product: its shard to every other owner, and their images.
-inline Index fringe_traffic(const ListPartition& partition, const Sector& sector, Index size, const Grid& grid) {
-  const Index numbers = (partition.owners() - 1) * size + partition.whole(sector).size() - size;
-  return numbers * Index{sizeof(double)} + allreduce_traffic(size, grid.tasks);
-}
+/// The bytes that an owner sends in a product: its shard to every other owner, perhaps with its lines, and their
+/// images.
+Index fringe_traffic(const ListPartition& partition, const Sector& sector, int owner, const Grid& grid,
+                     bool with_lines);
 
 /// The off-diagonal elements of an operator that touch the fringe.
 class FringeTerms {
  public:
   virtual ~FringeTerms() = default;
 
-  /// Adds this plane's share of their product with x to y. Collective; it only queues work.
+  /// Adds this plane's share of their product with x to y. Collective. The first call stores the elements of the other
+  /// ranks' shards; later ones only queue work.
   virtual void add(const double* x, double* y) = 0;
 
   /// Those of stored elements, and two per row and shard for the others, whose number is not known.
   [[nodiscard]] virtual double multiply_adds() const = 0;
+  [[nodiscard]] virtual Index sent_bytes() const = 0;
 };
 
 inline constexpr Index bytes_per_stored_element = sizeof(double) + sizeof(int);
 
-/// Stores as many rows as have `most_stored` elements, and finds the elements of the others anew in every product.
+/// Stores as many rows as have `most_stored` elements, of which each row's start counts as one per shard. It finds the
+/// elements of the others anew in every product.
 std::unique_ptr<FringeTerms> make_fringe_hamiltonian(const Fringe& fringe, const IntegralsView& integrals,
                                                      Index most_stored);
 

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "device/kernels.h"
@@ -144,18 +145,24 @@ class RuledTerms final : public FringeTerms {
         stride_(fringe.longest_shard()),
         copies_(static_cast<int>(std::min<Index>(image_copies(device_.gpu() != nullptr), 1 + rows_ / 256))),
         images_(zeros<double>(device_, copies_ * stride_)),
-        outgoing_(device_, fringe.owners() == 1 ? 0 : stride_) {
-    const Phase phase("store fringe");
-    for (int owner = 0; owner < fringe.owners(); ++owner) {
-      const Store& store = stores_.emplace_back(most_stored > 0 ? store_rows(owner, most_stored) : Store{});
-      most_stored -= store.values.size();
-      multiply_adds_ += 2 * static_cast<double>(store.values.size() + rows_ - store.rows);
-    }
+        outgoing_(device_, fringe.owners() == 1 ? 0 : stride_),
+        room_(most_stored),
+        stores_(fringe.owners()) {
+    store_rows(fringe.layout().owner());
   }
 
   void add(const double* x, double* y) override {
+    const Communicator& host = *fringe_.team().host();
+    if (!searches_ && fringe_.owners() > 1) {
+      if (most_over(host, room_) > 0) {
+        fringe_.for_each_shard(x, true, [&](int owner, const double* /*source*/) {
+          if (owner != fringe_.layout().owner()) host.run_together([&] { store_rows(owner); });
+        });
+      }
+      searches_ = most_over(host, rows_ * fringe_.owners() - stored_rows_) > 0;
+    }
     const Phase phase("fringe");
-    fringe_.for_each_shard(x, [&](int owner, const double* source) {
+    fringe_.for_each_shard(x, searches_.value_or(false), [&](int owner, const double* source) {
       const Operands operands{fringe_.rows(), x, source, y, images_.data()};
       const Store& store = stores_[owner];
       multiply(store.rows, MultiplyRow<StoredRows>{store.view(), 0, operands});
@@ -169,7 +176,15 @@ class RuledTerms final : public FringeTerms {
     });
   }
 
-  [[nodiscard]] double multiply_adds() const override { return multiply_adds_; }
+  [[nodiscard]] double multiply_adds() const override {
+    return 2 * static_cast<double>(stored_elements_ + rows_ * fringe_.owners() - stored_rows_);
+  }
+
+  [[nodiscard]] Index sent_bytes() const override {
+    const ListLayout& layout = fringe_.layout();
+    return fringe_traffic(layout.partition(), layout.sector(), layout.owner(), fringe_.team().grid(),
+                          searches_.value_or(false));
+  }
 
  private:
   struct Store {
@@ -183,18 +198,26 @@ class RuledTerms final : public FringeTerms {
 
   [[nodiscard]] FoundRows<Rule> found(int owner) const { return {fringe_.pairs(owner), rule_}; }
 
-  [[nodiscard]] Store store_rows(int owner, Index most_elements) const {
-    Store store;
-    store.starts = zeros<Index>(device_, rows_ + 1);
-    for_each_task(device_, rows_, CountRow<Rule>{found(owner), store.starts.data() + 1});
-    device_.accumulate(store.starts.data(), rows_ + 1);
-    const auto elements_before = [&](Index row) { return download(device_, store.starts.data() + row, 1).front(); };
-    const auto fits = [&](Index rows) { return elements_before(rows) <= most_elements; };
+  void store_rows(int owner) {
+    if (room_ <= 0) return;
+    const Phase phase("store fringe");
+    Buffer<Index> starts = zeros<Index>(device_, rows_ + 1);
+    for_each_task(device_, rows_, CountRow<Rule>{found(owner), starts.data() + 1});
+    device_.accumulate(starts.data(), rows_ + 1);
+    const auto elements_before = [&](Index row) { return download(device_, starts.data() + row, 1).front(); };
+    const auto fits = [&](Index rows) { return elements_before(rows) + rows <= room_; };
+    Store& store = stores_[owner];
     store.rows = fits(rows_) ? rows_ : *std::ranges::partition_point(std::views::iota(Index{1}, rows_ + 1), fits) - 1;
-    store.indices = {device_, elements_before(store.rows)};
-    store.values = {device_, store.indices.size()};
+    const Index elements = elements_before(store.rows);
+    store.starts = {device_, store.rows + 1};
+    copy(device_, starts.data(), store.rows + 1, store.starts.data());
+    starts = {};
+    store.indices = {device_, elements};
+    store.values = {device_, elements};
     for_each_task(device_, store.rows, StoreRow<Rule>{found(owner), store.view()});
-    return store;
+    room_ = store.rows < rows_ ? 0 : room_ - elements - rows_;
+    stored_rows_ += store.rows;
+    stored_elements_ += elements;
   }
 
   /// Atomic additions would make the CPU's threads fight over the cache lines of the core, so each has its own image.
@@ -213,8 +236,11 @@ class RuledTerms final : public FringeTerms {
   int copies_;
   Buffer<double> images_;
   Buffer<double> outgoing_;
+  Index room_;
   std::vector<Store> stores_;  // By the owner of the neighbours.
-  double multiply_adds_ = 0;
+  Index stored_rows_ = 0;
+  Index stored_elements_ = 0;
+  std::optional<bool> searches_;  // Whether any rank needs the others' lines in every product, once that is known.
 };
 
 }  // namespace

@@ -74,9 +74,10 @@ double most_change_per_move(const IntegralsView& integrals, int orbitals, Spin s
 
 /// Judged from a sample.
 Index most_frequent_string(const Basis& basis, Spin spin) {
+  std::vector<Index> positions;
+  for (Index i = 0; i < basis.size(); i += 1 + basis.size() / 20'000) positions.push_back(i);
   std::vector<int> counts(basis.strings(spin).size());
-  for (Index i = 0; i < basis.size(); i += 1 + basis.size() / 20'000)
-    ++counts[spin == Spin::alpha ? basis[i].alpha : basis[i].beta];
+  for (const auto [alpha, beta] : basis.read(positions)) ++counts[spin == Spin::alpha ? alpha : beta];
   return std::ranges::max_element(counts) - counts.begin();
 }
 

@@ -174,7 +174,7 @@ class SortedExcitations {
   /// The memory that it would take, on the host and on a GPU each.
   [[nodiscard]] static Index bytes(const Integrals& integrals, const PointGroup& group, double least);
 
-  /// Takes the most frequent strings of a basis for the reference.
+  /// Takes the most frequent strings of a basis for the reference. Collective.
   void refer_to(const Basis& basis);
 
   /// About the number that a determinant like the reference has.

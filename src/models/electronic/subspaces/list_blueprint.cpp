@@ -1,8 +1,10 @@
 // Counts bytes and work for a list of determinants, and chooses its core and how much of H to store.
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <random>
+#include <ranges>
 
 #include "device/tuning.h"
 #include "models/electronic/fringe/fringe.h"
@@ -18,39 +20,52 @@ CorePrices prices_for(const SubspaceRequest& request) {
           request.engine == Engine::factored ? 0 : tuning::core_sector_price};
 }
 
-/// The pairs that H connects and that touch the fringe. Two random samples of sqrt(2 N) determinants each have about
-/// as many connected pairs as a determinant has neighbours.
-double estimate_pairs(const Basis& basis, const Shard& sector) {
-  const StringTable alpha{basis.alpha().words().data(), basis.alpha().words_per_string()};
-  const StringTable beta{basis.beta().words().data(), basis.beta().words_per_string()};
-  const auto samples = static_cast<Index>(std::sqrt(2 * sector.size())) + 32;
-  std::mt19937_64 random;
-  const auto draw = [&](std::span<const Determinant> part) {
-    std::vector<Word> words;
-    for (Index k = 0; k < samples; ++k) {
-      const Determinant drawn = part[random() % part.size()];
-      for (int i = 0; i < alpha.words_per_string; ++i) {
-        words.insert(words.end(), {alpha[drawn.alpha][i], beta[drawn.beta][i]});
+/// Estimates the pairs that H connects, from two random samples of a list. With sqrt(2 N) determinants each, they have
+/// about as many connected pairs as a determinant has neighbours.
+class PairSample {
+ public:
+  explicit PairSample(const ListPartition& partition)
+      : partition_(partition), width_(2 * words_for(partition.basis().orbitals())) {
+    const Basis& basis = partition.basis();
+    const Index sectors = std::ssize(partition.sectors());
+    std::vector<Index> positions(static_cast<Index>(std::sqrt(2 * basis.size() * sectors)) + 32 * sectors);
+    std::mt19937_64 random;
+    for (auto& sample : samples_) {
+      for (Index& position : positions) position = static_cast<Index>(random() % basis.size());
+      for (const Determinant drawn : basis.read(positions)) {
+        std::vector<Word>& words = sample[partition.part_of(drawn)];
+        std::ranges::copy(basis.alpha()[drawn.alpha], std::back_inserter(words));
+        std::ranges::copy(basis.beta()[drawn.beta], std::back_inserter(words));
       }
     }
-    return words;
-  };
-  const auto pairs_with = [&](std::span<const Determinant> part) {
-    if (part.empty()) return 0.0;
-    const std::vector<Word> bras = draw(sector.fringe);
-    const std::vector<Word> kets = draw(part);
-    const int width = 2 * alpha.words_per_string;
+  }
+
+  /// Those that touch the fringe.
+  [[nodiscard]] double pairs(const Sector& sector) const {
+    const auto core = static_cast<double>(partition_.whole(sector).core);
+    const auto fringe = static_cast<double>(partition_.whole(sector).fringe);
+    return fringe * (core * connected_share(sector, true) + fringe * connected_share(sector, false) / 2);
+  }
+
+ private:
+  [[nodiscard]] double connected_share(const Sector& sector, bool with_core) const {
+    const std::vector<Word>& bras = samples_[0][Placement::part(sector.irrep, false)];
+    const std::vector<Word>& kets = samples_[1][Placement::part(sector.irrep, with_core)];
+    const Index rows = std::ssize(bras) / width_;
+    const Index columns = std::ssize(kets) / width_;
     Index connected = 0;
-#pragma omp parallel for reduction(+ : connected) if (samples > 256)
-    for (Index i = 0; i < samples; ++i) {
-      const StringView bra{&bras[i * width], width};
-      for (Index j = 0; j < samples; ++j) connected += excitation_level(bra, {&kets[j * width], width}) <= 2 ? 1 : 0;
+#pragma omp parallel for reduction(+ : connected) if (rows > 256)
+    for (Index i = 0; i < rows; ++i) {
+      const StringView bra{&bras[i * width_], width_};
+      for (Index j = 0; j < columns; ++j) connected += excitation_level(bra, {&kets[j * width_], width_}) <= 2 ? 1 : 0;
     }
-    return static_cast<double>(connected) / static_cast<double>(samples * samples) *
-           static_cast<double>(sector.fringe.size()) * static_cast<double>(part.size());
-  };
-  return pairs_with(sector.core) + pairs_with(sector.fringe) / 2;
-}
+    return static_cast<double>(connected) / static_cast<double>(std::max<Index>(rows * columns, 1));
+  }
+
+  const ListPartition& partition_;
+  int width_;
+  std::array<std::array<std::vector<Word>, std::size_t{2} * max_irreps>, 2> samples_;  // By Placement::part().
+};
 
 double string_bytes(const StringList& strings) {
   const double links = sample_connectivity({strings, PointGroup::trivial(strings.orbitals()), {}}).links;
@@ -60,8 +75,8 @@ double string_bytes(const StringList& strings) {
 
 class ListBlueprint final : public SubspaceBlueprint {
  public:
-  ListBlueprint(const Basis& basis, SubspaceRequest request)
-      : request_(std::move(request)), prices_(prices_for(request_)) {
+  ListBlueprint(const Team& team, const Basis& basis, SubspaceRequest request)
+      : team_(team), request_(std::move(request)), prices_(prices_for(request_)) {
     request_.symmetry.spin_flip = false;
     if (request_.engine == Engine::direct) store_limit_ = 0;
     divide(basis);
@@ -71,6 +86,7 @@ class ListBlueprint final : public SubspaceBlueprint {
     Footprint footprint = own_;
     footprint.engine = engine();
     footprint.table_bytes += most_stored_ * bytes_per_stored_element;
+    if (most_stored_ < to_store_) footprint.traffic_bytes = traffic_with_lines_;
     if (!core_) return footprint;
     const Footprint core = core_->footprint();
     footprint.mixed_precision = core.mixed_precision;
@@ -108,71 +124,78 @@ class ListBlueprint final : public SubspaceBlueprint {
   static Index embedding_bytes(const Footprint& core) { return 4 * core.vector_length * Index{sizeof(double)}; }
 
   [[nodiscard]] std::string engine() const {
-    std::string fringe = most_stored_ == 0 ? "direct" : most_stored_ < pairs_ ? "partly stored" : "stored";
+    std::string fringe = most_stored_ == 0 ? "direct" : most_stored_ < to_store_ ? "partly stored" : "stored";
     if (!core_) return fringe;
     return core_->footprint().engine + (has_fringe_ ? " core, " + fringe + " fringe" : "");
   }
 
   void divide(Basis basis) {
-    partition_ = std::make_shared<ListPartition>(std::move(basis), request_.symmetry.group, request_.grid, prices_);
+    partition_ =
+        std::make_shared<ListPartition>(team_, std::move(basis), request_.symmetry.group, request_.grid, prices_);
+    const Basis& list = partition_->basis();
     core_ = partition_->core_product() ? make_product_blueprint(*partition_->core_product(), request_) : nullptr;
     own_ = {};
     own_.sectors = static_cast<int>(partition_->sectors().size());
-    own_.host_bytes = partition_->basis().bytes();  // The partition's copy, in its own order.
+    own_.host_bytes = list.bytes(partition_->owners() * request_.grid.tasks) +
+                      (list.alpha().size() + list.beta().size()) * Index{sizeof(StringLabel) + sizeof(int)};
     has_fringe_ = false;
-    pairs_ = 0;
+    to_store_ = traffic_with_lines_ = 0;
+    const PairSample sample(*partition_);
     Index listed = 0;
-    for (const Sector& sector : partition_->sectors()) listed += count_sector(sector);
-    if (request_.on_gpu) own_.table_bytes += listed * Index{sizeof(Determinant)};
-    own_.multiply_adds = 2 * static_cast<double>(pairs_);
+    for (const Sector& sector : partition_->sectors()) listed += count_sector(sector, sample);
+    own_.table_bytes += listed * Index{sizeof(Determinant)};
 
     // A store that proves too small only costs speed, so the estimate needs no more margin than this.
-    most_stored_ = has_fringe_ ? std::min(store_limit_, 2 * pairs_ + 2 * own_.vector_length + 1024) : 0;
-    if (!has_fringe_) return;
-    own_.table_bytes +=
-        static_cast<Index>(string_bytes(partition_->basis().alpha()) + string_bytes(partition_->basis().beta()));
+    const auto margin = static_cast<Index>(own_.multiply_adds / 2) + 2 * own_.vector_length + 1024;
+    most_stored_ = has_fringe_ ? std::min(store_limit_, to_store_ + margin) : 0;
+    if (has_fringe_) own_.table_bytes += static_cast<Index>(string_bytes(list.alpha()) + string_bytes(list.beta()));
   }
 
   /// Raises the counts to those of a sector, and returns the size of its longest shard.
-  Index count_sector(const Sector& sector) {
-    Index longest = 0;
-    double index_bytes = 0;
-    for (int owner = 0; owner < partition_->owners(); ++owner) {
-      const Shard shard = partition_->shard(sector, owner);
-      longest = std::max(longest, shard.size());
-      index_bytes += Lines::bytes(partition_->basis(), std::ssize(shard.core)) +
-                     Lines::bytes(partition_->basis(), std::ssize(shard.fringe));
-    }
-    const auto raise = [](Index& most, auto value) { most = std::max(most, static_cast<Index>(value)); };
+  Index count_sector(const Sector& sector, const PairSample& sample) {
+    const int owners = partition_->owners();
+    const auto size_of = [&](int owner) { return partition_->shard(sector, owner).size(); };
+    const int busiest = std::ranges::max(std::views::iota(0, owners), {}, size_of);
+    const Index longest = size_of(busiest);
+    const auto raise = [](auto& most, auto value) { most = std::max<std::decay_t<decltype(most)>>(most, value); };
     raise(own_.vector_length, longest);
-    const Shard whole = partition_->whole(sector);
-    if (whole.fringe.empty()) return longest;
+    const Index fringe = partition_->whole(sector).fringe;
+    if (fringe == 0) return longest;
 
+    // Other ranks' shards visit with their lines, and the rows of one are counted at a time.
     has_fringe_ = true;
     const int tasks = request_.grid.tasks;
-    const int buffers = image_copies(request_.on_gpu) + (partition_->owners() == 1 ? 0 : 2);
-    raise(own_.panel_bytes, number_bytes * buffers * static_cast<double>(longest));
-    raise(own_.table_bytes, index_bytes + static_cast<double>(whole.fringe.size() * sizeof(Index)) / tasks);
-    raise(own_.traffic_bytes, fringe_traffic(*partition_, sector, longest, request_.grid));
-    raise(pairs_, estimate_pairs(partition_->basis(), whole) / (partition_->owners() * tasks));
+    const int buffers = image_copies(request_.on_gpu) + (owners == 1 ? 0 : 2);
+    const Index words =
+        ShardLines(*partition_, sector, busiest).words() * std::min(owners, 2) + fringe / owners / tasks;
+    raise(own_.panel_bytes, buffers * longest * Index{sizeof(double)});
+    raise(own_.table_bytes, words * Index{sizeof(Word)});
+    raise(own_.traffic_bytes, fringe_traffic(*partition_, sector, busiest, request_.grid, false));
+    raise(traffic_with_lines_, fringe_traffic(*partition_, sector, busiest, request_.grid, true));
+    const double pairs = sample.pairs(sector) / (owners * tasks);
+    raise(own_.multiply_adds, 2 * pairs);
+    raise(to_store_, static_cast<Index>(pairs) + fringe / tasks);
     return longest;
   }
 
+  const Team& team_;
   SubspaceRequest request_;
   CorePrices prices_;
   std::shared_ptr<const ListPartition> partition_;
   std::unique_ptr<SubspaceBlueprint> core_;
   Footprint own_;  // Without the core's product space and the stored elements.
   bool has_fringe_ = false;
-  Index pairs_ = 0;  // Per rank, in the sector that has the most.
+  Index to_store_ = 0;  // Per rank, in the sector that has the most.
+  Index traffic_with_lines_ = 0;
   Index most_stored_ = 0;
   Index store_limit_ = std::numeric_limits<Index>::max();
 };
 
 }  // namespace
 
-std::unique_ptr<SubspaceBlueprint> make_list_blueprint(const Basis& basis, const SubspaceRequest& request) {
-  return std::make_unique<ListBlueprint>(basis, request);
+std::unique_ptr<SubspaceBlueprint> make_list_blueprint(const Team& team, const Basis& basis,
+                                                       const SubspaceRequest& request) {
+  return std::make_unique<ListBlueprint>(team, basis, request);
 }
 
 }  // namespace sbd

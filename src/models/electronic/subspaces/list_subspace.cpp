@@ -109,9 +109,7 @@ class ListOperator final : public Operator {
   }
 
   [[nodiscard]] Index sent_bytes(Accuracy accuracy) const override {
-    const Index in_core = core_ ? core_->sent_bytes(accuracy) : 0;
-    if (!fringe_) return in_core;
-    return in_core + fringe_traffic(tables_->fringe->layout().partition(), tables_->sector, size(), team_.grid());
+    return (core_ ? core_->sent_bytes(accuracy) : 0) + (fringe_ ? fringe_->sent_bytes() : 0);
   }
 
  private:
@@ -125,17 +123,17 @@ class ListOperator final : public Operator {
 class ListSubspace final : public Subspace {
  public:
   ListSubspace(const Team& team, const DeviceIntegrals& integrals, std::shared_ptr<const ListPartition> partition,
-               std::unique_ptr<Subspace> core, Index most_stored)
+               OwnedDeterminants owned, std::unique_ptr<Subspace> core, Index most_stored)
       : team_(team),
         device_(team.device()),
         integrals_(integrals),
         partition_(std::move(partition)),
+        owned_(std::make_shared<OwnedDeterminants>(std::move(owned))),
         core_(std::move(core)),
         most_stored_(most_stored) {
     const Basis& basis = partition_->basis();
-    const bool any_fringe = std::any_of(sectors().begin(), sectors().end(), [&](const Sector& sector) {
-      return !partition_->whole(sector).fringe.empty();
-    });
+    const bool any_fringe = std::any_of(sectors().begin(), sectors().end(),
+                                        [&](const Sector& sector) { return partition_->whole(sector).fringe > 0; });
     for (int side = 0; side < 2; ++side) {
       const auto spin = static_cast<Spin>(side);
       core_strings_[side] = mirror(device_, partition_->core_strings(spin));
@@ -187,12 +185,12 @@ class ListSubspace final : public Subspace {
   }
 
  private:
-  [[nodiscard]] bool has_core(const Sector& sector) const { return !partition_->whole(sector).core.empty(); }
+  [[nodiscard]] bool has_core(const Sector& sector) const { return partition_->whole(sector).core > 0; }
 
   const std::shared_ptr<const ListLayout>& listed(const Sector& sector) {
     std::shared_ptr<const ListLayout>& layout = layouts_[sector];
     const int owner = team_.host()->rank() % partition_->owners();
-    if (!layout) layout = std::make_shared<ListLayout>(device_, partition_, sector, owner);
+    if (!layout) layout = std::make_shared<ListLayout>(partition_, owned_, sector, owner);
     return layout;
   }
 
@@ -213,7 +211,7 @@ class ListSubspace final : public Subspace {
       made->source = zeros<double>(device_, core_->layout(sector)->size());
       made->image = {device_, made->source.size()};
     }
-    if (!partition_->whole(sector).fringe.empty()) made->fringe.emplace(team_, *listed(sector), strings_);
+    if (partition_->whole(sector).fringe > 0) made->fringe.emplace(team_, *listed(sector), strings_);
     tables_ = std::move(made);
     return *tables_;
   }
@@ -239,6 +237,7 @@ class ListSubspace final : public Subspace {
   Device& device_;
   const DeviceIntegrals& integrals_;
   std::shared_ptr<const ListPartition> partition_;
+  std::shared_ptr<const OwnedDeterminants> owned_;
   std::unique_ptr<Subspace> core_;
   Index most_stored_;
   std::array<Buffer<int>, 2> core_strings_;
@@ -254,7 +253,13 @@ class ListSubspace final : public Subspace {
 std::unique_ptr<Subspace> make_list_subspace(const Team& team, const DeviceIntegrals& integrals,
                                              std::shared_ptr<const ListPartition> partition,
                                              std::unique_ptr<Subspace> core, Index most_stored) {
-  return std::make_unique<ListSubspace>(team, integrals, std::move(partition), std::move(core), most_stored);
+  OwnedDeterminants owned = partition->deal(team);
+  std::unique_ptr<Subspace> subspace;
+  team.host()->run_together([&] {
+    subspace = std::make_unique<ListSubspace>(team, integrals, std::move(partition), std::move(owned), std::move(core),
+                                              most_stored);
+  });
+  return subspace;
 }
 
 }  // namespace sbd

@@ -128,9 +128,15 @@ class ProductBlueprint final : public SubspaceBlueprint {
   }
 
   [[nodiscard]] std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const override {
-    if (panels_.rows * panels_.columns == 1) return make_product_subspace(team, integrals, partition_, design_);
-    return make_product_subspace(team, integrals, {partition_.basis(), request_.symmetry, request_.grid, panels_},
-                                 design_);
+    std::unique_ptr<Subspace> subspace;
+    team.host()->run_together([&] {
+      subspace = make_product_subspace(team, integrals,
+                                       panels_.rows * panels_.columns == 1
+                                           ? partition_
+                                           : Partition{partition_.basis(), request_.symmetry, request_.grid, panels_},
+                                       design_);
+    });
+    return subspace;
   }
 
  private:

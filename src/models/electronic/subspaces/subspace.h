@@ -59,7 +59,7 @@ inline constexpr double number_bytes = sizeof(double);
 
 class SubspaceBlueprint : public Blueprint {
  public:
-  /// Does not communicate.
+  /// Collective.
   [[nodiscard]] virtual std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const = 0;
 };
 
