@@ -90,6 +90,7 @@ sbd_add_sources(${kernels} electronic_kernels
   models/electronic/densities/fringe_densities.cpp
   models/electronic/densities/product_densities.cpp
   models/electronic/factored/string_hamiltonian.cpp
+  models/electronic/fringe/fringe_store.cpp
   models/electronic/fringe/fringe_terms.cpp
   models/electronic/subspaces/diagonal.cpp
   models/electronic/subspaces/list_subspace.cpp

@@ -71,6 +71,9 @@ inline constexpr PerBackend<double> index_price{0.5, 8};
 inline constexpr double core_sector_price = 20'000;
 inline constexpr double string_pair_price = 0.05;
 
+/// The neighbours that one launch may find for the fringe: enough for its longest rows to hide among the rest.
+inline constexpr PerBackend<Index> fringe_note_bytes{Index{1} << 27, Index{1} << 31};
+
 // Selection and PT2. Work is in multiply-adds for a product, and in excitations for a list.
 
 /// Below this work, the exact sums take no longer than the tables and rounds of a sample.

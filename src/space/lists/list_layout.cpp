@@ -18,9 +18,9 @@ SBD_HOST_DEVICE Index bisect(const Determinant* determinants, Index count, Deter
 }
 
 SBD_HOST_DEVICE Index element_of(const ShardView& shard, Determinant determinant) {
-  const Index in_core = bisect(shard.core, shard.core_size, determinant);
+  const Index in_core = bisect(shard.determinants, shard.core_size, determinant);
   if (in_core >= 0) return in_core;
-  const Index in_fringe = bisect(shard.fringe, shard.fringe_size, determinant);
+  const Index in_fringe = bisect(shard.fringe(), shard.fringe_size, determinant);
   return in_fringe < 0 ? -1 : shard.core_size + in_fringe;
 }
 
@@ -86,8 +86,7 @@ ListLayout::ListLayout(std::shared_ptr<const ListPartition> partition, std::shar
     : partition_(std::move(partition)), owned_(std::move(owned)), sector_(sector), owner_(owner) {
   const Stretch& core = owned_->parts[Placement::part(sector.irrep, true)];
   const Stretch& fringe = owned_->parts[Placement::part(sector.irrep, false)];
-  const Determinant* all = owned_->determinants.data();
-  view_ = {all + core.begin, all + fringe.begin, core.size(), fringe.size()};
+  view_ = {owned_->determinants.data() + core.begin, core.size(), fringe.size()};
 }
 
 std::vector<std::optional<Determinant>> ListLayout::determinants(Device& device,

@@ -10,14 +10,12 @@ namespace sbd {
 
 /// The determinants of a sector that one rank owns. Its vector has those of the core first. Both parts ascend.
 struct ShardView {
-  const Determinant* core;
-  const Determinant* fringe;
+  const Determinant* determinants;
   Index core_size;
   Index fringe_size;
 
-  SBD_HOST_DEVICE Determinant operator[](Index element) const {
-    return element < core_size ? core[element] : fringe[element - core_size];
-  }
+  SBD_HOST_DEVICE Determinant operator[](Index element) const { return determinants[element]; }
+  [[nodiscard]] SBD_HOST_DEVICE const Determinant* fringe() const { return determinants + core_size; }
 };
 
 /// A sector of a list of determinants: one element per determinant of a rank's shard, without padding.

@@ -58,6 +58,9 @@ SBD_HOST_DEVICE int move_sign(const String& string, int p, int q) {
   constexpr int bits = unit_bits<String>;
   const int low = (p < q ? p : q) + 1;
   const int high = p < q ? q : p;
+  if (string.size() == 1) {  // Without branches, which a CPU would mispredict.
+    return 1 - 2 * (count_bits(string[0] & ((Word{1} << high) - 1) & (low < word_bits ? ~Word{0} << low : 0)) & 1);
+  }
   int between = 0;
   for (int i = 0; i < string.size(); ++i) {
     if (high <= i * bits || low >= (i + 1) * bits) continue;
@@ -86,10 +89,12 @@ struct Double {
 };
 
 template <class String>
-SBD_HOST_DEVICE Single single_between(const String& bra, const String& ket) {
+[[gnu::always_inline]] SBD_HOST_DEVICE inline Single single_between(const String& bra, const String& ket) {
   Single move;
-  for_each_only_in(bra, ket, [&](int p) { move.p = p; });
-  for_each_only_in(ket, bra, [&](int q) { move.q = q; });
+  for (int i = 0; i < bra.size(); ++i) {
+    if (const auto filled = bra[i] & ~ket[i]; filled != 0) move.p = i * unit_bits<String> + lowest_bit(filled);
+    if (const auto emptied = ket[i] & ~bra[i]; emptied != 0) move.q = i * unit_bits<String> + lowest_bit(emptied);
+  }
   move.sign = move_sign(ket, move.p, move.q);
   return move;
 }

@@ -101,7 +101,7 @@ DensityMatrices fringe_density_matrices(const Fringe& fringe, const double* vect
   team.host()->run_together(
       [&] { sums.emplace(team.device(), fringe.layout().partition().basis().orbitals(), false); });
   const Tally tally{{sums->same_spin(Spin::alpha), sums->same_spin(Spin::beta)}, sums->opposite()};
-  fringe.for_each_shard(vector, true, [&](int owner, const double* source) {
+  fringe.for_each_shard(vector, Luggage::lines, [&](int owner, const double* source) {
     for_each_task(team.device(), fringe.rows().count(),
                   CountPairs{fringe.pairs(owner), tally, vector, source, owner == fringe.layout().owner()});
   });

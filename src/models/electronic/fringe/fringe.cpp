@@ -14,13 +14,14 @@ Fringe::Fringe(const Team& team, const ListLayout& layout, const ListStrings& st
   const ShardView& shard = layout.view();
   const ShardLines lines = lines_of(layout.owner());
   own_lines_ = {device, lines.words()};
-  lines.core.fill(device, strings.strings, shard.core, 0, own_lines_.data());
-  lines.fringe.fill(device, strings.strings, shard.fringe, static_cast<int>(shard.core_size),
+  lines.core.fill(device, strings.strings, shard.determinants, 0, own_lines_.data());
+  lines.fringe.fill(device, strings.strings, shard.fringe(), static_cast<int>(shard.core_size),
                     own_lines_.data() + lines.core.words());
   if (owners() == 1) return;
   Index most_words = 0;
   for (int owner = 0; owner < owners(); ++owner) most_words = std::max(most_words, lines_of(owner).words());
   visiting_lines_ = {device, most_words};
+  visitors_ = {device, longest_shard()};
   incoming_ = {device, longest_shard()};
 }
 
@@ -48,7 +49,7 @@ void Fringe::pass(const T* sent, Index sent_size, int to, T* received, Index rec
   team_.all().exchange(std::array{Message{plane + to, send, {}}, Message{plane + from, {}, receive}});
 }
 
-void Fringe::for_each_shard(const double* x, bool with_lines,
+void Fringe::for_each_shard(const double* x, Luggage luggage,
                             const std::function<void(int, const double*)>& visit) const {
   const int own = layout_.owner();
   visit(own, x);
@@ -56,7 +57,9 @@ void Fringe::for_each_shard(const double* x, bool with_lines,
     const int owner = (own + distance) % owners();
     const int host = (own + owners() - distance) % owners();
     pass(x, layout_.size(), host, incoming_.data(), shard_size(owner), owner);
-    if (with_lines)
+    if (luggage >= Luggage::determinants)
+      pass(layout_.view().determinants, layout_.size(), host, visitors_.data(), shard_size(owner), owner);
+    if (luggage >= Luggage::lines)
       pass(own_lines_.data(), own_lines_.size(), host, visiting_lines_.data(), lines_of(owner).words(), owner);
     visit(owner, incoming_.data());
   }
@@ -69,9 +72,10 @@ void Fringe::send_home(int owner, const double* addend, double* y) const {
 }
 
 Index fringe_traffic(const ListPartition& partition, const Sector& sector, int owner, const Grid& grid,
-                     bool with_lines) {
+                     Luggage luggage) {
   const Index size = partition.shard(sector, owner).size();
-  const Index passed = size + (with_lines ? ShardLines(partition, sector, owner).words() : 0);
+  const Index passed = size + (luggage >= Luggage::determinants ? size : 0) +
+                       (luggage >= Luggage::lines ? ShardLines(partition, sector, owner).words() : 0);
   const Index numbers = (partition.owners() - 1) * passed + partition.whole(sector).size() - size;
   return numbers * Index{sizeof(double)} + allreduce_traffic(size, grid.tasks);
 }

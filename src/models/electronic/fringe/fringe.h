@@ -52,8 +52,10 @@ struct ShardLines {
   Lines fringe;
 };
 
-/// How the fringe of one sector is connected to the whole sector. The shards of a vector pass by one at a time, and
-/// their lines with them if they are to be searched.
+/// What travels with a shard of a vector. Each has those before it too.
+enum class Luggage : std::uint8_t { none, determinants, lines };
+
+/// How the fringe of one sector is connected to the whole sector. The shards of a vector pass by one at a time.
 class Fringe {
  public:
   /// Does not communicate. The arguments must outlive it.
@@ -66,11 +68,14 @@ class Fringe {
   [[nodiscard]] Index longest_shard() const;
   [[nodiscard]] FringeRows rows() const { return {layout_.view(), team_.place().task, team_.grid().tasks}; }
 
-  /// For this rank, or for the owner whose lines are visiting.
+  /// Both are for this rank, or for the owner that visits with such luggage.
   [[nodiscard]] FringePairs pairs(int owner) const;
+  [[nodiscard]] const Determinant* determinants(int owner) const {
+    return owner == layout_.owner() ? layout_.view().determinants : visitors_.data();
+  }
 
   /// Calls visit(owner, its shard of x) for every owner, this rank first. Collective; it only queues work.
-  void for_each_shard(const double* x, bool with_lines, const std::function<void(int, const double*)>& visit) const;
+  void for_each_shard(const double* x, Luggage luggage, const std::function<void(int, const double*)>& visit) const;
 
   /// Ends a visit to another rank's shard: sends `addend` to that owner, and adds to `y` what this rank gets in turn.
   void send_home(int owner, const double* addend, double* y) const;
@@ -86,21 +91,21 @@ class Fringe {
   ListStrings strings_;
   Buffer<Word> own_lines_;
   Buffer<Word> visiting_lines_;
+  Buffer<Determinant> visitors_;
   Buffer<double> incoming_;
 };
 
-/// The bytes that an owner sends in a product: its shard to every other owner, perhaps with its lines, and their
-/// images.
+/// The bytes that an owner sends in a product: its shard to every other owner, and their images.
 Index fringe_traffic(const ListPartition& partition, const Sector& sector, int owner, const Grid& grid,
-                     bool with_lines);
+                     Luggage luggage);
 
 /// The off-diagonal elements of an operator that touch the fringe.
 class FringeTerms {
  public:
   virtual ~FringeTerms() = default;
 
-  /// Adds this plane's share of their product with x to y. Collective. The first call stores the elements of the other
-  /// ranks' shards; later ones only queue work.
+  /// Adds this plane's share of their product with x to y. Collective. With several owners, the first call stores the
+  /// elements. Any other only queues work.
   virtual void add(const double* x, double* y) = 0;
 
   /// Those of stored elements, and two per row and shard for the others, whose number is not known.
@@ -108,12 +113,9 @@ class FringeTerms {
   [[nodiscard]] virtual Index sent_bytes() const = 0;
 };
 
-inline constexpr Index bytes_per_stored_element = sizeof(double) + sizeof(int);
-
-/// Stores as many rows as have `most_stored` elements, of which each row's start counts as one per shard. It finds the
-/// elements of the others anew in every product.
+/// What it cannot keep in `store_bytes`, it finds anew in every product.
 std::unique_ptr<FringeTerms> make_fringe_hamiltonian(const Fringe& fringe, const IntegralsView& integrals,
-                                                     Index most_stored);
+                                                     Index store_bytes);
 
 std::unique_ptr<FringeTerms> make_fringe_spin_exchange(const Fringe& fringe);
 

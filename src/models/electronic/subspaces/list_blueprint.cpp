@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "device/tuning.h"
-#include "models/electronic/fringe/fringe.h"
+#include "models/electronic/fringe/fringe_store.h"
 #include "models/electronic/subspaces/list_subspace.h"
 #include "models/electronic/subspaces/product_subspace.h"
 
@@ -85,8 +85,8 @@ class ListBlueprint final : public SubspaceBlueprint {
   [[nodiscard]] Footprint footprint() const override {
     Footprint footprint = own_;
     footprint.engine = engine();
-    footprint.table_bytes += most_stored_ * bytes_per_stored_element;
-    if (most_stored_ < to_store_) footprint.traffic_bytes = traffic_with_lines_;
+    footprint.table_bytes += store_bytes_;
+    if (store_bytes_ < to_store_) footprint.traffic_bytes = traffic_with_lines_;
     if (!core_) return footprint;
     const Footprint core = core_->footprint();
     footprint.mixed_precision = core.mixed_precision;
@@ -103,8 +103,8 @@ class ListBlueprint final : public SubspaceBlueprint {
   /// Takes from the larger of the stored elements and the core.
   bool shrink() override {
     const Footprint core = core_ ? core_->footprint() : Footprint{};
-    if (most_stored_ * bytes_per_stored_element > core.panel_bytes + core.table_bytes + embedding_bytes(core)) {
-      most_stored_ = store_limit_ = most_stored_ * 3 / 4;
+    if (store_bytes_ > core.panel_bytes + core.table_bytes + embedding_bytes(core)) {
+      store_bytes_ = store_limit_ = store_bytes_ * 7 / 8;
       return true;
     }
     if (!core_) return false;
@@ -116,7 +116,7 @@ class ListBlueprint final : public SubspaceBlueprint {
 
   [[nodiscard]] std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const override {
     return make_list_subspace(team, integrals, partition_, core_ ? core_->build(team, integrals) : nullptr,
-                              most_stored_);
+                              store_bytes_);
   }
 
  private:
@@ -124,7 +124,7 @@ class ListBlueprint final : public SubspaceBlueprint {
   static Index embedding_bytes(const Footprint& core) { return 4 * core.vector_length * Index{sizeof(double)}; }
 
   [[nodiscard]] std::string engine() const {
-    std::string fringe = most_stored_ == 0 ? "direct" : most_stored_ < to_store_ ? "partly stored" : "stored";
+    std::string fringe = store_bytes_ == 0 ? "direct" : store_bytes_ < to_store_ ? "partly stored" : "stored";
     if (!core_) return fringe;
     return core_->footprint().engine + (has_fringe_ ? " core, " + fringe + " fringe" : "");
   }
@@ -146,8 +146,9 @@ class ListBlueprint final : public SubspaceBlueprint {
     own_.table_bytes += listed * Index{sizeof(Determinant)};
 
     // A store that proves too small only costs speed, so the estimate needs no more margin than this.
-    const auto margin = static_cast<Index>(own_.multiply_adds / 2) + 2 * own_.vector_length + 1024;
-    most_stored_ = has_fringe_ ? std::min(store_limit_, to_store_ + margin) : 0;
+    const Index margin =
+        FringeStore::bytes(static_cast<Index>(own_.multiply_adds / 2) + 2 * own_.vector_length + 4096, 0);
+    store_bytes_ = has_fringe_ ? std::min(store_limit_, to_store_ + margin) : 0;
     if (has_fringe_) own_.table_bytes += static_cast<Index>(string_bytes(list.alpha()) + string_bytes(list.beta()));
   }
 
@@ -162,19 +163,18 @@ class ListBlueprint final : public SubspaceBlueprint {
     const Index fringe = partition_->whole(sector).fringe;
     if (fringe == 0) return longest;
 
-    // Other ranks' shards visit with their lines, and the rows of one are counted at a time.
+    // Other ranks' shards visit with their determinants and lines.
     has_fringe_ = true;
     const int tasks = request_.grid.tasks;
-    const int buffers = image_copies(request_.on_gpu) + (owners == 1 ? 0 : 2);
-    const Index words =
-        ShardLines(*partition_, sector, busiest).words() * std::min(owners, 2) + fringe / owners / tasks;
+    const int buffers = image_copies(request_.on_gpu) + (owners == 1 ? 0 : 3);
+    const Index words = ShardLines(*partition_, sector, busiest).words() * std::min(owners, 2);
     raise(own_.panel_bytes, buffers * longest * Index{sizeof(double)});
     raise(own_.table_bytes, words * Index{sizeof(Word)});
-    raise(own_.traffic_bytes, fringe_traffic(*partition_, sector, busiest, request_.grid, false));
-    raise(traffic_with_lines_, fringe_traffic(*partition_, sector, busiest, request_.grid, true));
+    raise(own_.traffic_bytes, fringe_traffic(*partition_, sector, busiest, request_.grid, Luggage::none));
+    raise(traffic_with_lines_, fringe_traffic(*partition_, sector, busiest, request_.grid, Luggage::lines));
     const double pairs = sample.pairs(sector) / (owners * tasks);
     raise(own_.multiply_adds, 2 * pairs);
-    raise(to_store_, static_cast<Index>(pairs) + fringe / tasks);
+    raise(to_store_, FringeStore::bytes(static_cast<Index>(pairs), fringe / tasks));
     return longest;
   }
 
@@ -185,9 +185,9 @@ class ListBlueprint final : public SubspaceBlueprint {
   std::unique_ptr<SubspaceBlueprint> core_;
   Footprint own_;  // Without the core's product space and the stored elements.
   bool has_fringe_ = false;
-  Index to_store_ = 0;  // Per rank, in the sector that has the most.
+  Index to_store_ = 0;  // Bytes per rank, in the sector that has the most.
   Index traffic_with_lines_ = 0;
-  Index most_stored_ = 0;
+  Index store_bytes_ = 0;
   Index store_limit_ = std::numeric_limits<Index>::max();
 };
 

@@ -18,8 +18,7 @@ struct Embedding {
   TileView tiles;
 
   SBD_HOST_DEVICE Index operator()(Index element) const {
-    return tiles.locate({core_strings[0][shard.core[element].alpha], core_strings[1][shard.core[element].beta]})
-        .element;
+    return tiles.locate({core_strings[0][shard[element].alpha], core_strings[1][shard[element].beta]}).element;
   }
 };
 
@@ -52,8 +51,8 @@ struct FringeDiagonal {
   double* diagonal;
 
   SBD_HOST_DEVICE void operator()(Index k) const {
-    const StringView alpha = strings[0][shard.fringe[k].alpha];
-    const StringView beta = strings[1][shard.fringe[k].beta];
+    const StringView alpha = strings[0][shard.fringe()[k].alpha];
+    const StringView beta = strings[1][shard.fringe()[k].beta];
     diagonal[shard.core_size + k] =
         of_spin_square ? spin_square_element(alpha, beta, alpha, beta) : integrals.diagonal(alpha, beta);
   }
@@ -123,14 +122,14 @@ class ListOperator final : public Operator {
 class ListSubspace final : public Subspace {
  public:
   ListSubspace(const Team& team, const DeviceIntegrals& integrals, std::shared_ptr<const ListPartition> partition,
-               OwnedDeterminants owned, std::unique_ptr<Subspace> core, Index most_stored)
+               OwnedDeterminants owned, std::unique_ptr<Subspace> core, Index store_bytes)
       : team_(team),
         device_(team.device()),
         integrals_(integrals),
         partition_(std::move(partition)),
         owned_(std::make_shared<OwnedDeterminants>(std::move(owned))),
         core_(std::move(core)),
-        most_stored_(most_stored) {
+        store_bytes_(store_bytes) {
     const Basis& basis = partition_->basis();
     const bool any_fringe = std::any_of(sectors().begin(), sectors().end(),
                                         [&](const Sector& sector) { return partition_->whole(sector).fringe > 0; });
@@ -158,7 +157,7 @@ class ListSubspace final : public Subspace {
   [[nodiscard]] std::unique_ptr<Operator> hamiltonian(const Sector& sector) override {
     const std::optional<Fringe>& fringe = tables_of(sector).fringe;
     return join(has_core(sector) ? core_->hamiltonian(sector) : nullptr,
-                fringe ? make_fringe_hamiltonian(*fringe, integrals_.view(), most_stored_) : nullptr, false);
+                fringe ? make_fringe_hamiltonian(*fringe, integrals_.view(), store_bytes_) : nullptr, false);
   }
 
   [[nodiscard]] std::unique_ptr<Operator> spin_square(const Sector& sector) override {
@@ -239,7 +238,7 @@ class ListSubspace final : public Subspace {
   std::shared_ptr<const ListPartition> partition_;
   std::shared_ptr<const OwnedDeterminants> owned_;
   std::unique_ptr<Subspace> core_;
-  Index most_stored_;
+  Index store_bytes_;
   std::array<Buffer<int>, 2> core_strings_;
   std::array<Buffer<Word>, 2> words_;
   std::vector<StringLinks> links_;
@@ -252,12 +251,12 @@ class ListSubspace final : public Subspace {
 
 std::unique_ptr<Subspace> make_list_subspace(const Team& team, const DeviceIntegrals& integrals,
                                              std::shared_ptr<const ListPartition> partition,
-                                             std::unique_ptr<Subspace> core, Index most_stored) {
+                                             std::unique_ptr<Subspace> core, Index store_bytes) {
   OwnedDeterminants owned = partition->deal(team);
   std::unique_ptr<Subspace> subspace;
   team.host()->run_together([&] {
     subspace = std::make_unique<ListSubspace>(team, integrals, std::move(partition), std::move(owned), std::move(core),
-                                              most_stored);
+                                              store_bytes);
   });
   return subspace;
 }

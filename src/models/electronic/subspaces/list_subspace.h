@@ -9,11 +9,11 @@
 
 namespace sbd {
 
-/// `core` is the subspace of the partition's core product, without spin flip, or null. A rank stores at most
-/// `most_stored` elements of H. Collective.
+/// `core` is the subspace of the partition's core product, without spin flip, or null. A rank stores elements
+/// of H in at most `store_bytes`. Collective.
 std::unique_ptr<Subspace> make_list_subspace(const Team& team, const DeviceIntegrals& integrals,
                                              std::shared_ptr<const ListPartition> partition,
-                                             std::unique_ptr<Subspace> core, Index most_stored);
+                                             std::unique_ptr<Subspace> core, Index store_bytes);
 
 std::unique_ptr<SubspaceBlueprint> make_list_blueprint(const Team& team, const Basis& basis,
                                                        const SubspaceRequest& request);
