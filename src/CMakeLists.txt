@@ -24,9 +24,15 @@ sbd_add_sources(sbd CXX device
   device/sparse.cpp
   device/team.cpp
 )
-sbd_add_sources(sbd CXX davidson davidson/davidson.cpp davidson/device_store.cpp davidson/search_space.cpp)
+sbd_add_sources(sbd CXX davidson
+  davidson/davidson.cpp
+  davidson/device_store.cpp
+  davidson/lean_store.cpp
+  davidson/search_space.cpp
+)
 target_sources(sbd PRIVATE davidson/dense_eigen.cpp)  # Slow to compile, and seldom edited.
 sbd_add_sources(sbd CXX search
+  search/bench.cpp
   search/hint.cpp
   search/memory_plan.cpp
   search/screen.cpp
@@ -35,6 +41,7 @@ sbd_add_sources(sbd CXX search
 )
 sbd_add_sources(${kernels} vector_kernels
   davidson/correction.cpp
+  davidson/lean_kernels.cpp
   device/smallest.cpp
   device/vector_operations.cpp
   search/penalty.cpp

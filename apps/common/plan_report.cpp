@@ -25,7 +25,9 @@ void print_problem(Console& console, const Basis& basis) {
 void print_plan(Console& console, const Plan& plan) {
   console.line(fmt::format(" Back end: {} ({}), {} engine, {} precision, symmetry sectors: {}{}", plan.backend,
                            plan.device, plan.engine, plan.mixed_precision ? "mixed" : "double", plan.sectors,
-                           plan.graphs ? ", CUDA Graphs" : ""));
+                           plan.graphs         ? ", CUDA Graphs"
+                           : plan.lean_vectors ? ", lean vectors"
+                                               : ""));
   console.line(
       fmt::format(" Grid: {} alpha x {} beta x {} task ranks, {} distribution, transport: {}, sent per rank "
                   "and product: {}",

@@ -29,7 +29,7 @@ void Davidson::examine(bool expose) {
 
 void Davidson::advance() {
   if (next_ == Next::refresh) {
-    restart();
+    restart(space_.lasting() < space_.capacity());
     refreshed_ = live_;
     space_.refresh(refreshed_);
   } else {
@@ -38,6 +38,11 @@ void Davidson::advance() {
     previous_ = ritz_.vectors.leftCols(followed());
     space_.multiply_pending(accuracy_for(largest_correction_));
   }
+}
+
+void Davidson::forget_directions() {
+  restart(true);
+  examine();
 }
 
 void Davidson::cut_short() {
@@ -61,9 +66,10 @@ Spectrum Davidson::ritz_pairs() const {
 }
 
 // GD+k: the best Ritz vectors and those of the step before, which together converge almost like the unrestarted method.
-void Davidson::restart() {
+void Davidson::restart(bool only_roots) {
+  if (only_roots) previous_ = {};
   const int size = space_.size();
-  const int spare = std::min((space_.capacity() - 3 * goal_.block) / 4, max_spare_vectors);
+  const int spare = only_roots ? 0 : std::min((space_.capacity() - 3 * goal_.block) / 4, max_spare_vectors);
   const int ritz_count = std::min(size, followed() + spare);
   Eigen::MatrixXd kept(size, ritz_count + previous_.cols());
   kept.leftCols(ritz_count) = ritz_.vectors.leftCols(ritz_count);
@@ -120,7 +126,7 @@ void Davidson::measure_roots() {
   largest_correction_ = 0;
   for (int j = 0; j < followed(); ++j) {
     const double value = ritz_.values[j];
-    const double noise = space_.noise(ritz_.vectors.col(j));
+    const double noise = j < refreshed_ ? 0 : space_.noise(ritz_.vectors.col(j));
     const Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value, forecast(ceiling));
     if (j == std::ssize(starts_)) starts_.push_back({value, residual.gain});
     const bool dismissed = value - possible_fall(j, residual) - 4 * noise > ceiling;

@@ -49,6 +49,9 @@ class Davidson {
   void advance();
   [[nodiscard]] int next_products() const { return next_ == Next::refresh ? live_ : space_.pending(); }
 
+  /// Goes on from the Ritz vectors alone, for a store whose other vectors are lost.
+  void forget_directions();
+
   /// Ends early, with exact values and residuals for the roots that are wanted.
   void cut_short();
 
@@ -70,7 +73,7 @@ class Davidson {
 
   [[nodiscard]] Accuracy accuracy_for(double weight) const;
   [[nodiscard]] Spectrum ritz_pairs() const;
-  void restart();
+  void restart(bool only_roots = false);
   void measure_roots();
   [[nodiscard]] double possible_fall(int root, const Residual& now) const;
   [[nodiscard]] std::optional<StepForecast> forecast(double ceiling) const;

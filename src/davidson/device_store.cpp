@@ -150,8 +150,7 @@ Eigen::VectorXd DeviceStore::multiply_and_project(int j, Accuracy accuracy, cons
 }
 
 Eigen::VectorXd DeviceStore::count_product(Accuracy accuracy, const double* dots, int count) {
-  multiply_adds_ += hamiltonian_->multiply_adds();
-  sent_bytes_ += hamiltonian_->sent_bytes(accuracy);
+  ResidentStore::count(*hamiltonian_, accuracy);
   return team_.copy_weight() * Eigen::VectorXd::Map(dots, count);
 }
 

@@ -8,8 +8,8 @@
 
 namespace sbd {
 
-/// FP64 vectors in two flat buffers on each rank's device. It allocates once, for every operator to come.
-class DeviceStore final : public VectorStore {
+/// FP64 vectors in two flat buffers on each rank's device.
+class DeviceStore final : public ResidentStore {
  public:
   /// With `replay`, the device replays steps that recur, and runs ahead where it can. `energy_unit` is the size of the
   /// off-diagonal part of the operators.
@@ -23,10 +23,7 @@ class DeviceStore final : public VectorStore {
   /// A copy of V y.
   [[nodiscard]] Buffer<double> form(const Eigen::VectorXd& y);
 
-  /// This rank's work and traffic in products, over the whole life of the store.
-  [[nodiscard]] double multiply_adds() const { return multiply_adds_; }
-  [[nodiscard]] Index sent_bytes() const { return sent_bytes_; }
-
+  [[nodiscard]] double* start_vector(int j) const override { return vector(j); }
   [[nodiscard]] int capacity() const override { return capacity_; }
   [[nodiscard]] double single_precision_error() const override {
     return energy_unit_ * device_.single_precision_error();
@@ -65,8 +62,6 @@ class DeviceStore final : public VectorStore {
   Buffer<double> weights_;
 
   std::unique_ptr<RunAhead> run_ahead_;
-  double multiply_adds_ = 0;
-  Index sent_bytes_ = 0;
 };
 
 }  // namespace sbd

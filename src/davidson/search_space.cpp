@@ -6,7 +6,7 @@ namespace sbd {
 
 void SearchSpace::record_product(int j, Accuracy accuracy, const Eigen::VectorXd& dots) {
   for (Index i = 0; i < dots.size(); ++i) projection_(i, j) = projection_(j, i) = dots[i];
-  noise_[j] = accuracy == Accuracy::fp64 ? 0 : single_precision_error();
+  noise_[j] = store_.noise_of(j, accuracy);
   ++products_;
 }
 

@@ -13,6 +13,7 @@ class SearchSpace {
       : store_(store), projection_(store.capacity(), store.capacity()), noise_(store.capacity()) {}
 
   [[nodiscard]] int capacity() const { return store_.capacity(); }
+  [[nodiscard]] int lasting() const { return store_.lasting(); }
 
   /// Vectors with images, and those after them that await theirs.
   [[nodiscard]] int size() const { return size_; }

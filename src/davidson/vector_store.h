@@ -36,6 +36,14 @@ class VectorStore {
   /// The norm of the error that a product in single precision leaves in the image of a unit vector.
   [[nodiscard]] virtual double single_precision_error() const = 0;
 
+  /// That of W_j, which has just been computed with that accuracy.
+  [[nodiscard]] virtual double noise_of(int /*j*/, Accuracy accuracy) const {
+    return accuracy == Accuracy::fp64 ? 0 : single_precision_error();
+  }
+
+  /// The vectors that outlast a refresh, and that may be refreshed.
+  [[nodiscard]] virtual int lasting() const { return capacity(); }
+
   /// Makes V_j orthonormal to those before it. False if it depends on them. V_0 must not be zero.
   virtual bool orthonormalize(int j) = 0;
 
@@ -56,6 +64,27 @@ class VectorStore {
 
   /// V <- V Q and W <- W Q, for the first vectors.
   virtual void rotate(const Eigen::MatrixXd& q) = 0;
+};
+
+/// A store on the devices of a team. It allocates once, for every operator to come.
+class ResidentStore : public VectorStore {
+ public:
+  /// Where the start vector V_j is to be written, just before orthonormalize().
+  [[nodiscard]] virtual double* start_vector(int j) const = 0;
+
+  /// This rank's work and traffic in products, over the whole life of the store.
+  [[nodiscard]] double multiply_adds() const { return multiply_adds_; }
+  [[nodiscard]] Index sent_bytes() const { return sent_bytes_; }
+
+ protected:
+  void count(const Operator& hamiltonian, Accuracy accuracy) {
+    multiply_adds_ += hamiltonian.multiply_adds();
+    sent_bytes_ += hamiltonian.sent_bytes(accuracy);
+  }
+
+ private:
+  double multiply_adds_ = 0;
+  Index sent_bytes_ = 0;
 };
 
 }  // namespace sbd

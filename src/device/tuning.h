@@ -122,6 +122,28 @@ inline constexpr int spare_vectors_to_run_ahead = 11;
 inline constexpr int spare_vectors_with_symmetry = 5;
 inline constexpr int spare_long_vectors = 2;
 
+/// A plan compares times as the bytes that a device's memory would move in them. These are for a multiply-add of a
+/// dense and of a sparse one-spin Hamiltonian, and of the opposite-spin term; for a byte to another rank; for the
+/// launches or barriers of a step of a product; and for a pair of the fringe that is stored, that lacks its value, and
+/// that is searched for.
+inline constexpr PerBackend<double> dense_cost{0.3, 0.04};
+inline constexpr PerBackend<double> sparse_cost{1, 1.5};
+inline constexpr PerBackend<double> opposite_spin_cost{1, 0.25};
+inline constexpr PerBackend<double> sent_cost{4, 25};
+inline constexpr PerBackend<double> panel_step_cost{2e5, 1e8};
+inline constexpr double stored_pair_cost = 40;
+inline constexpr double computed_pair_cost = 120;
+inline constexpr double searched_pair_cost = 700;
+
+/// Likewise, per element: a step of Davidson's method for each of its vectors, and a trip to the host over a solve.
+inline constexpr double step_bytes = 24;
+inline constexpr PerBackend<double> lean_step_bytes{100, 40};
+inline constexpr double parking_bytes = 100;
+
+/// The least search space needs this share of products more than an endless one, and lean vectors so many times more.
+inline constexpr double products_of_least_space = 0.25;
+inline constexpr double products_of_lean_vectors = 1.3;
+
 /// For a plan of fewer bytes, asking what is free would take longer than the answer is worth.
 inline constexpr Index bytes_that_fit_anywhere = Index{1} << 28;
 

@@ -23,10 +23,24 @@ struct AddWeighted {
   SBD_HOST_DEVICE void operator()(Index i) const { y[i] += a * *weight * x[i]; }
 };
 
+struct MultiplyShifted {
+  const double* factors;
+  double shift;
+  AnyVector x;
+  AnyVector y;
+  SBD_HOST_DEVICE void operator()(Index i) const { y.set(i, (factors[i] - shift) * x[i]); }
+};
+
 struct Convert {
-  const double* from;
-  float* to;
-  SBD_HOST_DEVICE void operator()(Index i) const { to[i] = static_cast<float>(from[i]); }
+  AnyVector from;
+  AnyVector to;
+  SBD_HOST_DEVICE void operator()(Index i) const { to.set(i, from[i]); }
+};
+
+struct TwoDots {
+  std::array<AnyVector, 2> first;
+  std::array<AnyVector, 2> second;
+  SBD_HOST_DEVICE Sums operator()(Index i) const { return {first[0][i] * first[1][i], second[0][i] * second[1][i]}; }
 };
 
 /// These travel with a kernel's launch, which spares a copy.
@@ -66,8 +80,24 @@ void add_weighted(Device& device, Index length, double a, const double* weight, 
   for_each(device, length, AddWeighted{a, weight, x, y});
 }
 
-void convert(Device& device, Index length, const double* from, float* to) {
+void multiply_shifted(Device& device, Index length, const double* factors, double shift, AnyVector x, AnyVector y) {
+  for_each(device, length, MultiplyShifted{factors, shift, x, y});
+}
+
+void convert(Device& device, Index length, AnyVector from, AnyVector to) {
   for_each(device, length, Convert{from, to});
+}
+
+std::vector<double> dots_of(const Team& team, Index length, std::span<const std::array<AnyVector, 2>> pairs) {
+  const Index count = std::ssize(pairs);
+  const Buffer<double> totals = zeros<double>(team.device(), count + 1);
+  for (Index k = 0; k < count; k += 2) {
+    add_sums(team.device(), length, TwoDots{pairs[k], pairs[std::min(k + 1, count - 1)]}, totals.data() + k);
+  }
+  team.sum(totals.data(), count);
+  std::vector<double> dots = download(team.device(), totals.data(), count);
+  for (double& dot : dots) dot *= team.copy_weight();
+  return dots;
 }
 
 void recombine(Device& device, std::array<double*, 2> sets, Index length, std::span<const double> weights, int kept,

@@ -3,8 +3,10 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
-#include "device/device.h"
+#include "device/any_vector.h"
+#include "device/team.h"
 
 namespace sbd {
 
@@ -14,7 +16,13 @@ void scale_and_add(Device& device, Index length, double a, const double* x, doub
 /// y += a weight[0] x, with the weight in the device's memory.
 void add_weighted(Device& device, Index length, double a, const double* weight, const double* x, double* y);
 
-void convert(Device& device, Index length, const double* from, float* to);
+/// y = (factors - shift) x, element by element.
+void multiply_shifted(Device& device, Index length, const double* factors, double shift, AnyVector x, AnyVector y);
+
+void convert(Device& device, Index length, AnyVector from, AnyVector to);
+
+/// The dot products of pairs of distributed vectors. Collective.
+std::vector<double> dots_of(const Team& team, Index length, std::span<const std::array<AnyVector, 2>> pairs);
 
 /// The most vectors that recombine() makes.
 inline constexpr int max_recombined = 268;

@@ -19,7 +19,8 @@ struct Eigenpair {
   double residual;
   int sector;
   std::shared_ptr<const Buffer<double>> vector;
-  Expectation target{};  ///< Only under a penalty.
+  Expectation target{};                           ///< Only under a penalty.
+  std::shared_ptr<const Buffer<float>> parked{};  ///< A multiple of the vector, in its place during a lean search.
 
   /// <H>.
   [[nodiscard]] double energy() const { return value - target.penalty; }

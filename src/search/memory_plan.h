@@ -21,6 +21,8 @@ struct Footprint {
   Index traffic_bytes = 0;
   double multiply_adds = 0;
   Index host_bytes = 0;  ///< Of what stays on the host with any back end.
+  double cost = 0;       ///< The time of a product, as the bytes that the device's memory would move in it.
+  bool takes_lean_vectors = false;
 };
 
 /// A model before anything large is allocated. All ranks make the same one, and shrink it together.
@@ -40,6 +42,7 @@ struct MemoryRequest {
   Index dimension = 0;  ///< Of all sectors.
   Index hints = 0;
   bool has_target = false;
+  bool may_be_lean = false;  ///< The tolerance and the precision allow it.
   bool on_gpu = false;
   Grid grid{};
   int search_space = 0;    ///< 0 leaves it to the plan.
@@ -53,10 +56,10 @@ struct MemoryPlan {
   bool has_shrunk_blueprint = false;
 };
 
-/// Makes a blueprint for another grid, to tell how many ranks would do.
+/// Makes a blueprint for any grid, to try out what would fit.
 using BlueprintMaker = std::function<std::unique_ptr<Blueprint>(const Grid&)>;
 
-/// Chooses the search space, and shrinks the blueprint: to the fastest that fit in a rank's memory. `available_bytes`
+/// Chooses the vectors, and shrinks the blueprint: to the fastest that fit in a rank's memory. `available_bytes`
 /// is not asked for a problem that fits anywhere. Throws MemoryError if nothing fits.
 MemoryPlan plan_memory(Blueprint& blueprint, const MemoryRequest& request,
                        const std::function<Index()>& available_bytes, const BlueprintMaker& for_grid);

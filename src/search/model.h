@@ -42,6 +42,9 @@ class Model : public Observable {
   /// The size of the off-diagonal part of H. All margins of the search are multiples of it.
   [[nodiscard]] virtual double energy_unit() const = 0;
 
+  /// Like make_operator(), for a model whose Footprint takes lean vectors.
+  [[nodiscard]] virtual std::unique_ptr<LeanOperator> make_lean_operator(int /*sector*/) { return nullptr; }
+
   /// That of make_operator(), at less cost.
   [[nodiscard]] virtual Buffer<double> diagonal(int sector) = 0;
 

@@ -102,8 +102,7 @@ Index screen_size(const SearchRequest& request, Index dimension) {
   return dimension <= std::max(size, shortcut_dimension) ? dimension : size;
 }
 
-void Screen::write_start(const SearchTask& task, const Operator& hamiltonian, int root, int block,
-                         double* vector) const {
+void Screen::write_start(const SearchTask& task, Operator& hamiltonian, int root, int block, double* vector) const {
   // The error that the screen may make in a gap. It grows with the correlation that the screen itself shows.
   const double lowest_diagonal = spectrum.vectors.row(0).cwiseAbs2().dot(spectrum.values);
   const double closeness = std::max(0.05 * task.model.energy_unit(), (lowest_diagonal - spectrum.values[0]) / 2);
@@ -130,8 +129,10 @@ void Screen::write_start(const SearchTask& task, const Operator& hamiltonian, in
     zero(device, vector, hamiltonian.size());
   } else {
     task.model.randomize(sector, stream_of(task.request, root), vector);
-    damp(device, hamiltonian.size(), hamiltonian.diagonal(), spectrum.values[0], task.model.energy_unit(),
-         std::numbers::sqrt3 * overlap, vector);
+    hamiltonian.for_each_diagonal_slab([&](Index first, Index count, const double* diagonal) {
+      damp(device, count, diagonal, spectrum.values[0], task.model.energy_unit(), std::numbers::sqrt3 * overlap,
+           vector + first);
+    });
   }
   task.model.add(sector, labels, {coefficients.data(), labels.size()}, vector);
 }

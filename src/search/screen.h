@@ -20,7 +20,7 @@ struct Screen {
   /// Davidson's method cannot reach a state that its start lacks, and a symmetry that the sectors do not
   /// resolve may hide the lowest. So the start also has some of every higher state of the screen, more of the close
   /// ones, and a little of every basis function.
-  void write_start(const SearchTask& task, const Operator& hamiltonian, int root, int block, double* vector) const;
+  void write_start(const SearchTask& task, Operator& hamiltonian, int root, int block, double* vector) const;
 };
 
 /// The basis functions in the screen of a sector of that dimension.

@@ -7,11 +7,10 @@
 #include <numeric>
 #include <utility>
 
-#include "davidson/davidson.h"
-#include "davidson/device_store.h"
 #include "device/vector_operations.h"
 #include "sbd/core/error.h"
 #include "sbd/core/phase.h"
+#include "search/bench.h"
 #include "search/screen.h"
 
 namespace sbd {
@@ -23,17 +22,15 @@ static_assert(2 * (2 * max_roots + 2) + max_spare_vectors <= max_recombined);
 class Search {
  public:
   Search(const SearchTask& task, std::span<const Hint> hints, Supervisor& supervisor)
-      : task_(task), request_(task.request), model_(task.model), hints_(hints), supervisor_(supervisor) {
-    task.team.host()->run_together([&] {
-      store_.emplace(task.team, task.longest_vector(), task.plan.search_space, task.plan.graphs, model_.energy_unit());
-    });
-  }
+      : task_(task), request_(task.request), model_(task.model), hints_(hints), supervisor_(supervisor) {}
 
   SearchOutcome run() {
     std::vector<int> sectors(model_.sectors());
     std::iota(sectors.begin(), sectors.end(), 0);
     if (request_.one_sector && !hints_.empty()) {
-      const std::optional<int> sector = heaviest_sector(task_, hints_.front(), store_->vector(0));
+      Buffer<double> scratch;
+      task_.team.host()->run_together([&] { scratch = {task_.team.device(), task_.longest_vector()}; });
+      const std::optional<int> sector = heaviest_sector(task_, hints_.front(), scratch.data());
       if (!sector) throw InputError("the start vector has no part in the basis, so it names no sector");
       sectors = {*sector};
     }
@@ -44,6 +41,7 @@ class Search {
                                    model_.name(sector), model_.dimension(sector)));
     }
     promising_below_ = promising_below(screens);
+    bench_ = make_bench(task_, std::ssize(hints_));  // The screens have freed their diagonals by now.
 
     // A restart must not give back, or save, less than it was given. So the sectors of its states come first, and each
     // gets its first step even if the solve has been stopped.
@@ -51,10 +49,11 @@ class Search {
     for (Index i = 0; i < std::ssize(screens); ++i) {
       if (i > 0 && !interruption_) interruption_ = supervisor_.objection(supervisor_.earlier_products + request_.roots);
       if (interruption_ && i >= homes) break;
-      refine(screens[i], i + 1 >= homes);
+      refine(screens[i], i + 1 >= homes, i + 1 == std::ssize(screens));
     }
-    supervisor_.counters.sent_bytes += store_->sent_bytes();
-    supervisor_.counters.multiply_adds += store_->multiply_adds();
+    supervisor_.counters.sent_bytes += bench_->store().sent_bytes();
+    supervisor_.counters.multiply_adds += bench_->store().multiply_adds();
+    bench_->close(found_);
     return {std::move(found_), interruption_.value_or(stalled_ ? Stop::stalled : Stop::converged)};
   }
 
@@ -64,7 +63,8 @@ class Search {
     if (screens.size() == 1) return 1;
     std::vector<double> shares(model_.sectors());
     for (const Hint& hint : hints_) {
-      std::ranges::transform(shares, shares_of(task_, hint, store_->vector(0)), shares.begin(), std::ranges::max);
+      std::ranges::transform(shares, shares_of(task_, hint, bench_->store().start_vector(0)), shares.begin(),
+                             std::ranges::max);
     }
     const auto move_forward = [&](double least) {
       const auto rest =
@@ -78,11 +78,12 @@ class Search {
 
   /// Puts the start vectors into the space, and returns the number of roots to follow. A hint may be a converged
   /// excited state, which would pass for an answer at once; so each hint adds a root, beside those of the screen.
-  int add_starts(SearchSpace& space, const Screen& screen, const Operator& hamiltonian) {
-    const int room = request_.roots * (request_.trusts_hints ? 2 : 1);  // Trusted ones need no root each.
+  int add_starts(SearchSpace& space, const Screen& screen, Operator& hamiltonian) {
+    // Trusted ones need no root each.
+    const int room = std::min(request_.roots * (request_.trusts_hints ? 2 : 1), space.lasting() - request_.roots);
     for (const Hint& hint : hints_) {
       if (space.pending() == room || screen.complete) break;
-      double* vector = store_->vector(space.next_free());
+      double* vector = bench_->store().start_vector(space.next_free());
       zero(task_.team.device(), vector, hamiltonian.size());
       if (hint(screen.sector, vector) > least_share) space.append();
     }
@@ -92,8 +93,8 @@ class Search {
     int block = request_.roots + (request_.trusts_hints ? 0 : space.size());
     block += guards(screen, block);
     const auto screened = static_cast<int>(std::min<Index>(block, screen.spectrum.values.size()));
-    for (int root = 0; root < screened; ++root) {
-      screen.write_start(task_, hamiltonian, root, screened, store_->vector(space.next_free()));
+    for (int root = 0; root < screened && space.next_free() < space.lasting(); ++root) {
+      screen.write_start(task_, hamiltonian, root, screened, bench_->store().start_vector(space.next_free()));
       space.append();
     }
     return block;
@@ -109,7 +110,8 @@ class Search {
   /// of its own, meet that state from far above. Where few symmetries are known, more may hide one.
   [[nodiscard]] int guards(const Screen& screen, int block) const {
     if (!is_small(screen.sector) || screen.complete || screen.spectrum.values[0] > promising_below_) return 0;
-    return std::clamp(store_->capacity() / 3 - block, 0, model_.sectors() <= 2 ? 2 : 1);
+    return std::clamp(std::min(bench_->store().capacity() / 3, bench_->store().lasting()) - block, 0,
+                      model_.sectors() <= 2 ? 2 : 1);
   }
 
   /// A small sector is refined until even the noise of its start would have shown a lower state. In a guard, the
@@ -129,17 +131,16 @@ class Search {
     return values[std::min<std::size_t>(request_.roots, values.size()) - 1] + 0.02 * model_.energy_unit();
   }
 
-  void refine(const Screen& screen, bool may_save) {
+  void refine(const Screen& screen, bool may_save, bool is_last) {
     const Phase phase("Davidson");
-    const std::unique_ptr<Operator> hamiltonian = task_.make_operator(screen.sector);
-    store_->reset(*hamiltonian);
-    SearchSpace space(*store_);
+    Operator& hamiltonian = bench_->turn_to(screen.sector);
+    SearchSpace space(bench_->store());
     const auto products = [&] { return supervisor_.earlier_products + space.products(); };
     const bool mixed = task_.plan.mixed_precision && !screen.complete;
     Davidson::Goal goal{task_.plan.tolerance,
                         model_.energy_unit(),
                         request_.roots,
-                        add_starts(space, screen, *hamiltonian),
+                        add_starts(space, screen, hamiltonian),
                         mixed ? Accuracy::single : Accuracy::fp64,
                         least_overlap(screen),
                         {}};
@@ -152,9 +153,13 @@ class Search {
       davidson.examine(saving);
       std::vector<Eigenpair> best = merged(davidson, screen.sector);
       supervisor_.report(screen.sector, best, products(), probe(davidson, has_reported_all));
-      if (saving) save(std::move(best), *hamiltonian);
+      if (saving) {
+        bench_->lend(std::move(best), davidson, [&](const std::vector<Eigenpair>& pairs) {
+          supervisor_.checkpoint(supervisor_.choose_saved ? supervisor_.choose_saved(pairs) : pairs);
+        });
+      }
       if (davidson.finished()) break;
-      const int to_verify = mixed ? request_.roots : 0;
+      const int to_verify = mixed || task_.plan.lean_vectors ? request_.roots : 0;
       if (!interruption_) interruption_ = supervisor_.objection(products() + davidson.next_products() + to_verify);
       if (interruption_) {
         davidson.cut_short();
@@ -166,7 +171,7 @@ class Search {
     stalled_ = stalled_ || davidson.stalled();
 
     found_ = merged(davidson, screen.sector);  // This frees the displaced vectors before the new ones are formed.
-    supply_vectors(found_, *hamiltonian, [&](int root) { return store_->form(davidson.weights(root)); });
+    bench_->keep(found_, davidson, is_last);
   }
 
   /// The root that a step served, if it has no news of the wanted ones: there are none here, or an earlier step has
@@ -194,29 +199,12 @@ class Search {
     return best;
   }
 
-  template <class Source>
-  void supply_vectors(std::vector<Eigenpair>& pairs, Operator& hamiltonian, Source vector_of_root) const {
-    auto* penalized = dynamic_cast<PenalizedHamiltonian*>(&hamiltonian);
-    int root = 0;
-    for (Eigenpair& pair : pairs) {
-      if (pair.vector) continue;
-      task_.team.host()->run_together([&] { pair.vector = std::make_shared<Buffer<double>>(vector_of_root(root++)); });
-      if (penalized != nullptr) pair.target = penalized->measure(pair.vector->data());
-    }
-  }
-
-  void save(std::vector<Eigenpair> best, Operator& hamiltonian) {
-    supply_vectors(best, hamiltonian,
-                   [&](int root) { return Buffer<double>::borrowed(store_->vector(root), hamiltonian.size()); });
-    supervisor_.checkpoint(supervisor_.choose_saved ? supervisor_.choose_saved(best) : best);
-  }
-
   const SearchTask& task_;
   const SearchRequest& request_;
   Model& model_;
   std::span<const Hint> hints_;
   Supervisor& supervisor_;
-  std::optional<DeviceStore> store_;
+  std::unique_ptr<Bench> bench_;
   std::vector<Eigenpair> found_;
   std::optional<Stop> interruption_;
   bool stalled_ = false;

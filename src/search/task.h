@@ -17,6 +17,9 @@ struct SearchRequest {
   bool trusts_hints = false;   ///< They are near the lowest states, so no guard against a lower one is needed.
   bool has_budget = false;     ///< Of products, which guards would use up.
   std::int64_t seed = 0;
+
+  /// The roots that a sector needs room for: a hint may be an excited state, so each is followed beside the others.
+  [[nodiscard]] int followed(Index hints) const { return roots + static_cast<int>(std::min<Index>(hints, roots)); }
 };
 
 /// An eigenproblem that is ready to be solved.

@@ -1,5 +1,6 @@
 #include "solver/planning.h"
 
+#include "davidson/lean_store.h"
 #include "device/tuning.h"
 #include "models/electronic/densities/density_sums.h"
 #include "models/electronic/integrals/energy_scale.h"
@@ -52,11 +53,14 @@ SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis,
 
 MemoryPlan plan_solve(const Team& team, const SharedIntegrals& integrals, const Basis& basis, const Options& options,
                       const SubspaceRequest& request, SubspaceBlueprint& blueprint,
-                      const std::function<Index()>& available_bytes) {
+                      const std::function<Index()>& available_bytes, bool is_search) {
+  const double tolerance = scaled_tolerance(options.tolerance, integrals.unit());
   const MemoryRequest memory{.search = search_request(options),
                              .dimension = basis.size(),
                              .hints = std::ssize(options.start),
                              .has_target = options.spin_square.has_value(),
+                             .may_be_lean = is_search && options.precision != Precision::fp64 &&
+                                            tolerance >= LeanStore::least_tolerance * integrals.unit(),
                              .on_gpu = request.on_gpu,
                              .grid = request.grid,
                              .search_space = options.search_space,
@@ -68,7 +72,7 @@ MemoryPlan plan_solve(const Team& team, const SharedIntegrals& integrals, const 
     wider.grid = grid;
     return make_blueprint(team, basis, wider);
   });
-  planned.plan.tolerance = scaled_tolerance(options.tolerance, integrals.unit());
+  planned.plan.tolerance = tolerance;
   return planned;
 }
 

@@ -11,9 +11,10 @@ SearchRequest search_request(const Options& options);
 SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis, const Options& options, bool on_gpu,
                                  int ranks);
 
-/// Without the names of the device and the transport, and the graphs. See plan_memory().
+/// Without the names of the device and the transport, and the graphs. See plan_memory(). Only a search can use lean
+/// vectors.
 MemoryPlan plan_solve(const Team& team, const SharedIntegrals& integrals, const Basis& basis, const Options& options,
                       const SubspaceRequest& request, SubspaceBlueprint& blueprint,
-                      const std::function<Index()>& available_bytes);
+                      const std::function<Index()>& available_bytes, bool is_search = true);
 
 }  // namespace sbd

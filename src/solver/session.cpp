@@ -164,7 +164,7 @@ void Session::unload() {
   team.share(nullptr);
 }
 
-Plan Session::load(Site& site, const Basis& basis, const Options& given) {
+Plan Session::load(Site& site, const Basis& basis, const Options& given, bool is_search) {
   const Phase phase("set-up");
   Options options = given;
   if (options.max_memory > 0 && excitations_)
@@ -183,16 +183,18 @@ Plan Session::load(Site& site, const Basis& basis, const Options& given) {
       loaded = std::make_unique<Loaded>(Loaded{basis, request, site.ordinal(), options.max_memory,
                                                options.shared_memory, make_blueprint(team, basis, request)});
     }
-    return plan_solve(team, *integrals_, basis, options, request, *loaded->blueprint,
-                      [&] { return site.available_bytes() + loaded->bytes; });
+    return plan_solve(
+        team, *integrals_, basis, options, request, *loaded->blueprint,
+        [&] { return site.available_bytes() + loaded->bytes; }, is_search);
   }();
-  if (planned.has_shrunk_blueprint) loaded->model.reset();
+  const bool is_lean = planned.plan.lean_vectors;
+  if (planned.has_shrunk_blueprint || (is_lean && team.shared_memory() != nullptr)) loaded->model.reset();
 
-  if (!loaded->model) team.share(open_shared_memory(team, *loaded->blueprint, options));
+  if (!loaded->model) team.share(is_lean ? nullptr : open_shared_memory(team, *loaded->blueprint, options));
   Plan plan = planned.plan;
   plan.device = site.device().name();
   plan.transport = team.all().name() + (team.shared_memory() != nullptr ? " and shared memory" : "");
-  plan.graphs = takes_graphs(team, basis, options);
+  plan.graphs = !is_lean && takes_graphs(team, basis, options);
   notify(options.callbacks.on_plan, plan);
   if (plan.tolerance < options.tolerance) {
     notify(options.callbacks.on_note,
@@ -225,8 +227,8 @@ void Session::measure_all(std::span<const Eigenpair> pairs, const Options& optio
   const Stopwatch clock;
   notify(options.callbacks.on_phase, "observables");
   for (const Phase phase("observables"); const Eigenpair& pair : pairs) {
-    const State& state =
-        result.states.emplace_back(measure(*loaded_->model, pair, options.spin_square.has_value(), density_matrices));
+    const State& state = result.states.emplace_back(
+        measure(*loaded_->model, pair, result.plan, options.spin_square.has_value(), density_matrices));
     if (Merit(state.energy, state.spin_square, options.spin_square).miss > 0) result.spin_target_met = false;
   }
   std::ranges::stable_sort(result.states, {}, &State::energy);
@@ -278,7 +280,7 @@ Result Session::solve(const Basis& basis, const Options& options, const Purpose&
   device.memory()->reset_peak();
 
   Result result;
-  result.plan = load(site, basis, options);
+  result.plan = load(site, basis, options, true);
   ElectronicModel& model = *loaded_->model;
   result.setup_seconds = clock.seconds();
 

@@ -85,7 +85,7 @@ class Session {
   };
 
   /// Plans, and leaves the model of the basis in `loaded_`. The site must be current.
-  Plan load(Site& site, const Basis& basis, const Options& options);
+  Plan load(Site& site, const Basis& basis, const Options& options, bool is_search = false);
 
   struct KeptExcitations {
     SortedExcitations tables;

@@ -7,6 +7,7 @@ add_executable(sbd_solver_tests
   growth_variants_test.cpp
   harness.cpp
   heat_bath_test.cpp
+  lean_test.cpp
   lowest_state_test.cpp
   main.cpp
   observables_test.cpp

@@ -19,8 +19,10 @@ struct Plan {
   int search_space = 0;
   int panels = 1;  ///< Steps in which a product streams through the buffers.
   bool mixed_precision = false;
-  bool graphs = false;     ///< Whether Davidson's steps become CUDA Graphs once they recur.
-  Index vector_bytes = 0;  ///< Davidson's basis and images, the diagonal, and the states found.
+  bool lean_vectors = false;   ///< Whether Davidson's vectors have 32 and 16 bits, for want of memory.
+  bool parks_on_host = false;  ///< Whether the states of one sector then wait in host memory for the others.
+  bool graphs = false;         ///< Whether Davidson's steps become CUDA Graphs once they recur.
+  Index vector_bytes = 0;      ///< Davidson's basis and images, the diagonal, and the states found.
   Index panel_bytes = 0;
   Index table_bytes = 0;
   Index traffic_bytes = 0;   ///< Sent per FP64 product.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/vector_operations.h"
 #include "sbd/core/phase.h"
 
 namespace sbd {
@@ -17,6 +18,20 @@ double measure_spin_square(const ElectronicModel& model, const Eigenpair& pair) 
   });
   observable->apply(pair.vector->data(), image.data(), Accuracy::fp64);
   return model.team().dot(pair.vector->data(), image.data(), image.size());
+}
+
+/// With an image of floats, which leaves an error of about 1e-7.
+double measure_spin_square_leanly(const ElectronicModel& model, const Eigenpair& pair) {
+  const Phase phase("spin square");
+  std::unique_ptr<LeanOperator> observable;
+  Buffer<float> image;
+  model.team().host()->run_together([&] {
+    observable = model.subspace().lean_spin_square(model.symmetry_of(pair.sector));
+    image = {model.team().device(), observable->size()};
+  });
+  observable->apply_shifted(pair.vector->data(), image.data(), 0, Accuracy::fp64);
+  const std::array<AnyVector, 2> factors{pair.vector->data(), image.data()};
+  return dots_of(model.team(), image.size(), {&factors, 1}).front();
 }
 
 /// n_p is the total weight of the strings that occupy p.
@@ -51,11 +66,13 @@ State bare_state(const ElectronicModel& model, const Eigenpair& pair) {
   return state;
 }
 
-State measure(const ElectronicModel& model, const Eigenpair& pair, bool had_spin_target, bool density_matrices) {
+State measure(const ElectronicModel& model, const Eigenpair& pair, const Plan& plan, bool had_spin_target,
+              bool density_matrices) {
   State state = bare_state(model, pair);
   measure_occupancies(model, pair, state);
   if (model.integrals().restricted()) {
-    state.spin_square = std::max(had_spin_target ? pair.target.mean : measure_spin_square(model, pair), 0.0);
+    const auto measure_it = plan.lean_vectors ? measure_spin_square_leanly : measure_spin_square;
+    state.spin_square = std::max(had_spin_target ? pair.target.mean : measure_it(model, pair), 0.0);
   }
   if (density_matrices) {
     const Phase phase("density matrices");

@@ -25,6 +25,9 @@ class ElectronicModel final : public Model {
   [[nodiscard]] double energy_unit() const override { return energy_unit_; }
   [[nodiscard]] Buffer<double> diagonal(int sector) override { return subspace_->diagonal(symmetry_of(sector)); }
   [[nodiscard]] std::unique_ptr<Operator> make_operator(int sector) override;
+  [[nodiscard]] std::unique_ptr<LeanOperator> make_lean_operator(int sector) override {
+    return subspace_->lean_hamiltonian(symmetry_of(sector));
+  }
   [[nodiscard]] Eigen::MatrixXd elements(int sector, std::span<const Label> labels) const override;
   [[nodiscard]] std::vector<std::optional<Label>> labels(int sector, std::span<const Index> elements) const override;
   void add(int sector, std::span<const Label> labels, std::span<const double> coefficients,

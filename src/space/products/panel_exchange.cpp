@@ -25,14 +25,17 @@ void for_each_tile(const Partition& partition, int flip, const Panel& panel, con
         const int below = flip == 0 ? 1 : alpha_tiles[row].order - beta_tiles[column].order;
         const AlphaBeta stored =
             below >= 0 ? AlphaBeta{row, column} : AlphaBeta{partition.twin_tile(Spin::beta, column), twin_row};
-        visit(AlphaBeta{alpha_tiles[stored.alpha].owner, beta_tiles[stored.beta].owner}, stored,
-              below > 0   ? Orientation::direct
-              : below < 0 ? Orientation::mirrored
-                          : Orientation::diagonal,
+        visit(AlphaBeta{alpha_tiles[stored.alpha].owner, beta_tiles[stored.beta].owner}, stored, orientation_of(below),
               block.at(row * tile_width, column * tile_width), block.columns.size());
       }
     }
   }
+}
+
+/// Calls work(a plain pointer) for an FP64 vector, or else work(vector).
+template <class Work>
+void with_plainest(AnyVector vector, Work work) {
+  vector.is_fp64() ? work(vector.fp64()) : work(vector);
 }
 
 /// Collects moves, with the mirrored ones of each peer in a batch of their own.
@@ -109,10 +112,12 @@ PanelExchange::PanelExchange(const Team& team, const TileLayout& layout, Side si
 }
 
 template <class T>
-void PanelExchange::pack_vector(const double* vector, Wires wires) const {
-  for_each_in_lanes<threads_per_tile>(
-      team_.device(), outgoing_.size(),
-      ExpandToWire<T>{outgoing_.data(), layout_.sector().flip, vector, reinterpret_cast<T*>(wires.owner_side)});
+void PanelExchange::pack_vector(AnyVector vector, Wires wires) const {
+  with_plainest(vector, [&]<class Vector>(Vector any) {
+    for_each_in_lanes<threads_per_tile>(
+        team_.device(), outgoing_.size(),
+        ExpandToWire<Vector, T>{outgoing_.data(), layout_.sector().flip, any, reinterpret_cast<T*>(wires.owner_side)});
+  });
 }
 
 template <class T>
@@ -121,26 +126,39 @@ void PanelExchange::send_to_panels(Wires wires) const {
 }
 
 template <class T>
-void PanelExchange::fill_panel(const double* vector, Wires wires, T* panel) const {
+void PanelExchange::fill_panel(AnyVector vector, Wires wires, T* panel) const {
   const Phase phase("fill panel");
-  if (shared_) return shared_->fill_panels<T>(vector);
-  for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
-                                      ExpandOwn<T>{layout_.view(), panel_, vector, panel});
+  if (shared_) return shared_->fill_panels<T>(vector.fp64());
+  if (vector.is_fp64() && panel_.size >= layout_.size()) {
+    for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
+                                        ExpandOwn<T>{layout_.view(), panel_, vector.fp64(), panel});
+  } else {
+    with_plainest(vector, [&]<class Vector>(Vector any) {
+      for (const Block& block : panel_.blocks) {
+        for_each_in_lanes<threads_per_tile>(team_.device(), block.size() / tile_size,
+                                            FillBlock<Vector, T>{layout_.view(), block, any, panel});
+      }
+    });
+  }
   for_each_in_lanes<threads_per_tile>(
       team_.device(), incoming_.size(),
       CopyTile<T, true>{incoming_.data(), reinterpret_cast<const T*>(wires.panel_side), panel});
 }
 
 template <class T>
-void PanelExchange::drain_panel(const T* panel, Wires wires, const Initial* initial, double* vector) const {
+void PanelExchange::drain_panel(const T* panel, Wires wires, const Initial* initial, AnyVector vector) const {
   const Phase phase("drain panel");
-  if (shared_) return shared_->drain_panels<T>(initial, vector);
+  if (shared_) return shared_->drain_panels<T>(initial, vector.fp64());
   for_each_in_lanes<threads_per_tile>(
       team_.device(), incoming_.size(),
       CopyTile<T, false>{incoming_.data(), panel, reinterpret_cast<T*>(wires.panel_side)});
-  for_each_in_lanes<threads_per_tile>(
-      team_.device(), layout_.tile_count(),
-      FoldOwn<T>{layout_.view(), panel_, panel, initial != nullptr, initial != nullptr ? *initial : Initial{}, vector});
+  if (!vector.is_fp64()) {
+    return for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
+                                               FoldIntoAny<T>{layout_.view(), panel_, panel, vector});
+  }
+  for_each_in_lanes<threads_per_tile>(team_.device(), layout_.tile_count(),
+                                      FoldOwn<T>{layout_.view(), panel_, panel, initial != nullptr,
+                                                 initial != nullptr ? *initial : Initial{}, vector.fp64()});
 }
 
 template <class T>
@@ -149,12 +167,14 @@ void PanelExchange::send_to_owners(Wires wires) const {
 }
 
 template <class T>
-void PanelExchange::add_received(Wires wires, double* vector) const {
-  for (const Range batch : batches_) {
-    for_each_in_lanes<threads_per_tile>(team_.device(), batch.size(),
-                                        FoldFromWire<T>{outgoing_.data() + batch.begin, layout_.sector().flip,
-                                                        reinterpret_cast<const T*>(wires.owner_side), vector});
-  }
+void PanelExchange::add_received(Wires wires, AnyVector vector) const {
+  with_plainest(vector, [&]<class Vector>(Vector any) {
+    for (const Range batch : batches_) {
+      for_each_in_lanes<threads_per_tile>(team_.device(), batch.size(),
+                                          FoldFromWire<Vector, T>{outgoing_.data() + batch.begin, layout_.sector().flip,
+                                                                  reinterpret_cast<const T*>(wires.owner_side), any});
+    }
+  });
 }
 
 template <class T>
@@ -175,12 +195,12 @@ void PanelExchange::send(Wires wires, bool to_panels) const {
 }
 
 #define SBD_INSTANTIATE_EXCHANGE(T)                                                           \
-  template void PanelExchange::pack_vector<T>(const double*, Wires) const;                    \
+  template void PanelExchange::pack_vector<T>(AnyVector, Wires) const;                        \
   template void PanelExchange::send_to_panels<T>(Wires) const;                                \
-  template void PanelExchange::fill_panel(const double*, Wires, std::add_pointer_t<T>) const; \
-  template void PanelExchange::drain_panel(const T*, Wires, const Initial*, double*) const;   \
+  template void PanelExchange::fill_panel(AnyVector, Wires, std::add_pointer_t<T>) const;     \
+  template void PanelExchange::drain_panel(const T*, Wires, const Initial*, AnyVector) const; \
   template void PanelExchange::send_to_owners<T>(Wires) const;                                \
-  template void PanelExchange::add_received<T>(Wires, double*) const;
+  template void PanelExchange::add_received<T>(Wires, AnyVector) const;
 SBD_INSTANTIATE_EXCHANGE(float)
 SBD_INSTANTIATE_EXCHANGE(double)
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/any_vector.h"
 #include "device/team.h"
 #include "space/products/shared_exchange.h"
 #include "space/products/tile_layout.h"
@@ -30,6 +31,7 @@ struct Wires {
 ///
 /// A gather is pack_vector, send_to_panels, fill_panel. Its adjoint, which sums the panels into the vector, is
 /// drain_panel, send_to_owners, add_received. They come in three parts so that kernels can run during the transfer.
+/// Shared memory takes only FP64 vectors.
 class PanelExchange {
  public:
   PanelExchange(const Team& team, const TileLayout& layout, Side side, int panel_number);
@@ -43,19 +45,20 @@ class PanelExchange {
   [[nodiscard]] Index panel_side_size() const { return incoming_.size() * tile_size; }
 
   template <class T>
-  void pack_vector(const double* vector, Wires wires) const;
+  void pack_vector(AnyVector vector, Wires wires) const;
   template <class T>
   void send_to_panels(Wires wires) const;
   template <class T>
-  void fill_panel(const double* vector, Wires wires, T* panel) const;
+  void fill_panel(AnyVector vector, Wires wires, T* panel) const;
 
-  /// Under spin flip, the vector receives S + flip S^T for panels S. With `initial`, it is overwritten first.
+  /// Under spin flip, the vector receives S + flip S^T for panels S. With `initial`, an FP64 vector is overwritten
+  /// first.
   template <class T>
-  void drain_panel(const T* panel, Wires wires, const Initial* initial, double* vector) const;
+  void drain_panel(const T* panel, Wires wires, const Initial* initial, AnyVector vector) const;
   template <class T>
   void send_to_owners(Wires wires) const;
   template <class T>
-  void add_received(Wires wires, double* vector) const;
+  void add_received(Wires wires, AnyVector vector) const;
 
  private:
   struct Peer {

@@ -1,5 +1,6 @@
 #include "space/products/panel_operator.h"
 
+#include "device/vector_operations.h"
 #include "sbd/core/phase.h"
 
 namespace sbd {
@@ -32,13 +33,17 @@ SectorPanels::SectorPanels(const Team& team, const TileLayout& layout, PanelBuff
   }
 }
 
-PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, Buffer<double> diagonal,
-                             std::vector<Terms*> terms)
+PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers,
+                             DiagonalWriter write_diagonal, bool keeps_diagonal, std::vector<Terms*> terms)
     : team_(team),
       buffers_(buffers),
       panels_(team, layout, buffers),
-      diagonal_(std::move(diagonal)),
+      size_(layout.size()),
+      write_diagonal_(std::move(write_diagonal)),
+      diagonal_(team.device(), keeps_diagonal ? size_ : 0),
+      slab_(team.device(), keeps_diagonal ? 0 : slab_for(size_)),
       terms_(std::move(terms)) {
+  write_diagonal_(0, diagonal_.size(), diagonal_.data());
   for (int row = 0; row < std::ssize(panels_.sources); ++row) {
     for (int column = 0; column < std::ssize(panels_.targets); ++column) {
       for (const Terms* term : terms_) multiply_adds_ += term->multiply_adds(panels_.step(row, column));
@@ -46,18 +51,32 @@ PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBu
   }
 }
 
-void PanelOperator::apply(const double* x, double* y, Accuracy accuracy) {
-  if (accuracy == Accuracy::fp64) {
-    add_terms<double>(x, y);
-  } else {
-    add_terms<float>(x, y);
+void PanelOperator::for_each_diagonal_slab(const std::function<void(Index, Index, const double*)>& visit) {
+  if (slab_.size() == 0) return visit(0, size_, diagonal());
+  for (Index first = 0; first < size_; first += slab_.size()) {
+    const Index count = std::min(slab_.size(), size_ - first);
+    write_diagonal_(first, count, slab_.data());
+    visit(first, count, slab_.data());
   }
+}
+
+void PanelOperator::apply(const double* x, double* y, Accuracy accuracy) {
+  if (slab_.size() > 0) return apply_shifted(x, y, 0, accuracy);
+  const Initial initial{team_.place().task == 0 ? diagonal() : nullptr, x};
+  accuracy == Accuracy::fp64 ? add_terms<double>(x, y, &initial) : add_terms<float>(x, y, &initial);
   team_.sum_shares(y, size());
+}
+
+void PanelOperator::apply_shifted(AnyVector x, AnyVector y, double shift, Accuracy accuracy) {
+  for_each_diagonal_slab([&](Index first, Index count, const double* diagonal) {
+    multiply_shifted(team_.device(), count, diagonal, shift, x + first, y + first);
+  });
+  accuracy == Accuracy::fp64 ? add_terms<double>(x, y, nullptr) : add_terms<float>(x, y, nullptr);
 }
 
 // While the kernels of one step run, the next source panel arrives and the last finished target panel leaves.
 template <class T>
-void PanelOperator::add_terms(const double* x, double* y) {
+void PanelOperator::add_terms(AnyVector x, AnyVector y, const Initial* initial) {
   Device& device = team_.device();
   const auto rows = static_cast<int>(panels_.sources.size());
   const auto steps = rows * static_cast<int>(panels_.targets.size());
@@ -67,7 +86,6 @@ void PanelOperator::add_terms(const double* x, double* y) {
   T* source = buffers_.panel<T>(Side::source);
   T* target = buffers_.panel<T>(Side::target);
 
-  const Initial initial{team_.place().task == 0 ? diagonal() : nullptr, x};
   const PanelExchange* arriving = &panels_.sources.front();
   const PanelExchange* leaving = nullptr;
   arriving->pack_vector<T>(x, source_wires);
@@ -94,7 +112,7 @@ void PanelOperator::add_terms(const double* x, double* y) {
     }
     if (leaving != nullptr) leaving->add_received<T>(target_wires, y);
     leaving = step.row_panel == rows - 1 ? &panels_.targets[step.column_panel] : nullptr;
-    if (leaving != nullptr) leaving->drain_panel(target, target_wires, step.column_panel == 0 ? &initial : nullptr, y);
+    if (leaving != nullptr) leaving->drain_panel(target, target_wires, step.column_panel == 0 ? initial : nullptr, y);
   }
   panels_.targets.back().send_to_owners<T>(target_wires);
   panels_.targets.back().add_received<T>(target_wires, y);

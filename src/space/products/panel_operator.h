@@ -44,26 +44,35 @@ struct SectorPanels {
   std::vector<PanelExchange> targets;
 };
 
-/// y = diagonal x + terms x, on a product basis over any grid of ranks.
-class PanelOperator final : public Operator {
- public:
-  PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, Buffer<double> diagonal,
-                std::vector<Terms*> terms);
+/// Writes `count` elements of a diagonal from `first` on. Both are multiples of a tile's size.
+using DiagonalWriter = std::function<void(Index first, Index count, double* diagonal)>;
 
-  [[nodiscard]] Index size() const override { return diagonal_.size(); }
+/// y = diagonal x + terms x, on a product basis over any grid of ranks.
+class PanelOperator final : public LeanOperator {
+ public:
+  /// One that does not keep its diagonal takes no task axis and no shared memory.
+  PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, DiagonalWriter write_diagonal,
+                bool keeps_diagonal, std::vector<Terms*> terms);
+
+  [[nodiscard]] Index size() const override { return size_; }
   [[nodiscard]] const double* diagonal() const override { return diagonal_.data(); }
+  void for_each_diagonal_slab(const std::function<void(Index, Index, const double*)>& visit) override;
   void apply(const double* x, double* y, Accuracy accuracy) override;
+  void apply_shifted(AnyVector x, AnyVector y, double shift, Accuracy accuracy) override;
   [[nodiscard]] double multiply_adds() const override { return multiply_adds_; }
   [[nodiscard]] Index sent_bytes(Accuracy accuracy) const override;
 
  private:
   template <class T>
-  void add_terms(const double* x, double* y);
+  void add_terms(AnyVector x, AnyVector y, const Initial* initial);
 
   const Team& team_;
   const PanelBuffers& buffers_;
   SectorPanels panels_;
+  Index size_;
+  DiagonalWriter write_diagonal_;
   Buffer<double> diagonal_;
+  Buffer<double> slab_;  // Instead.
   std::vector<Terms*> terms_;
   double multiply_adds_ = 0;
 };

@@ -11,8 +11,14 @@ namespace sbd::tile_kernels {
 
 inline constexpr int threads_per_tile = 64;
 
+/// By how far a tile's order among the alpha tiles is above that among the beta ones.
+SBD_HOST_DEVICE inline Orientation orientation_of(int below) {
+  return below > 0 ? Orientation::direct : below < 0 ? Orientation::mirrored : Orientation::diagonal;
+}
+
 /// Element (row, column) of a tile of C = B x, where B holds the basis functions of the stored elements.
-SBD_HOST_DEVICE inline double expanded(const double* tile, Orientation orientation, int flip, int row, int column) {
+template <class Vector>
+SBD_HOST_DEVICE double expanded(const Vector& tile, Orientation orientation, int flip, int row, int column) {
   const bool diagonal = orientation == Orientation::diagonal;
   const bool mirrored = orientation == Orientation::mirrored || (diagonal && row < column);
   const double weight = flip == 0 || (diagonal && row == column) ? 1 : mirrored ? flip * sqrt_half : sqrt_half;
@@ -55,9 +61,10 @@ SBD_HOST_DEVICE void write_tile(T* out, Index stride, Lanes<Count> lanes, Value 
   }
 }
 
-template <class T, int Count>
-SBD_HOST_DEVICE void expand_tile(const double* vector, TileMove move, int flip, Lanes<Count> lanes, T* out) {
-  const double* tile = vector + Index{move.tile} * tile_size;
+/// A Vector is a pointer to doubles, or an AnyVector.
+template <class Vector, class T, int Count>
+SBD_HOST_DEVICE void expand_tile(const Vector& vector, TileMove move, int flip, Lanes<Count> lanes, T* out) {
+  const Vector tile = vector + Index{move.tile} * tile_size;
   with_orientation(move.orientation, [&](auto orientation) {
     write_tile(out + move.offset, move.stride, lanes,
                [&](int row, int column) { return expanded(tile, orientation, flip, row, column); });
@@ -72,6 +79,21 @@ SBD_HOST_DEVICE void fold_tile(const T* in, TileMove move, int flip, Lanes<Count
       return tile[row * tile_width + column] + folded(in, move, orientation, flip, row, column);
     });
   });
+}
+
+template <class T, int Count>
+SBD_HOST_DEVICE void fold_tile(const T* in, TileMove move, int flip, Lanes<Count> lanes, const AnyVector& vector) {
+  const AnyVector tile = vector + Index{move.tile} * tile_size;
+  for (int k = lanes.index; k < tile_size; k += Count) {
+    tile.set(k, tile[k] + folded(in, move, move.orientation, flip, k / tile_width, k % tile_width));
+  }
+}
+
+/// The tile that holds the same strings on the axes of the other spins.
+SBD_HOST_DEVICE inline AlphaBeta twin_of(const TileView& layout, AlphaBeta at) {
+  if (layout.alpha.tiles == layout.beta.tiles) return {at.beta, at.alpha};
+  return {layout.alpha.position_of[layout.beta.string_at[at.beta]],
+          layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
 }
 
 /// Where one of this rank's tiles appears in a panel: as it is, and as its mirror image. One that the panel lacks has a
@@ -89,13 +111,10 @@ SBD_HOST_DEVICE inline std::array<TileMove, 2> images_in(const Panel& panel, con
   const bool diagonal = layout.flip != 0 && row.order == column.order;
   const TileMove direct = find(row.irrep, at, diagonal ? Orientation::diagonal : Orientation::direct);
   if (layout.flip == 0 || diagonal) return {direct, TileMove{-1, 0, 0, Orientation::mirrored}};
-  const AlphaBeta twin = layout.alpha.tiles == layout.beta.tiles
-                             ? AlphaBeta{at.beta, at.alpha}
-                             : AlphaBeta{layout.alpha.position_of[layout.beta.string_at[at.beta]],
-                                         layout.beta.position_of[layout.alpha.string_at[at.alpha]]};
-  return {direct, find(column.irrep, twin, Orientation::mirrored)};
+  return {direct, find(column.irrep, twin_of(layout, at), Orientation::mirrored)};
 }
 
+/// Goes through the tiles of the vector, and reads each once for both its images.
 template <class T>
 struct ExpandOwn {
   TileView layout;
@@ -108,6 +127,43 @@ struct ExpandOwn {
     const auto [direct, mirrored] = images_in(shape, layout, tile);
     if (direct.offset >= 0) expand_tile(vector, direct, layout.flip, lanes, panel);
     if (mirrored.offset >= 0) expand_tile(vector, mirrored, layout.flip, lanes, panel);
+  }
+};
+
+/// Goes through the tiles of a block instead, for a panel that has few of the vector's.
+template <class Vector, class T>
+struct FillBlock {
+  TileView layout;
+  Block block;
+  Vector vector;
+  T* panel;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index number, Lanes<Count> lanes) const {
+    const int across = block.columns.tiles().size();
+    const AlphaBeta at{block.rows.begin + static_cast<int>(number / across) * tile_width,
+                       block.columns.begin + static_cast<int>(number % across) * tile_width};
+    const int below = layout.flip == 0 ? 1 : layout.alpha.order(at.alpha) - layout.beta.order(at.beta);
+    const AlphaBeta stored = below >= 0 ? at : twin_of(layout, at);
+    const int tile = layout.strips[stored.alpha / tile_width].find(stored.beta / tile_width);
+    if (tile < 0) return;
+    expand_tile(vector, {block.at(at.alpha, at.beta), tile, block.columns.size(), orientation_of(below)}, layout.flip,
+                lanes, panel);
+  }
+};
+
+template <class T>
+struct FoldIntoAny {
+  TileView layout;
+  Panel shape;
+  const T* panel;
+  AnyVector vector;
+
+  template <int Count>
+  SBD_HOST_DEVICE void operator()(Index tile, Lanes<Count> lanes) const {
+    const auto [direct, mirrored] = images_in(shape, layout, tile);
+    if (direct.offset >= 0) fold_tile(panel, direct, layout.flip, lanes, vector);
+    if (mirrored.offset >= 0) fold_tile(panel, mirrored, layout.flip, lanes, vector);
   }
 };
 
@@ -155,11 +211,11 @@ struct FoldOwn {
   }
 };
 
-template <class T>
+template <class Vector, class T>
 struct ExpandToWire {
   const TileMove* moves;
   int flip;
-  const double* vector;
+  Vector vector;
   T* wire;
 
   template <int Count>
@@ -168,12 +224,12 @@ struct ExpandToWire {
   }
 };
 
-template <class T>
+template <class Vector, class T>
 struct FoldFromWire {
   const TileMove* moves;
   int flip;
   const T* wire;
-  double* vector;
+  Vector vector;
 
   template <int Count>
   SBD_HOST_DEVICE void operator()(Index k, Lanes<Count> lanes) const {

@@ -52,20 +52,21 @@ template <class Element>
 struct FillDiagonal {
   TileView layout;
   Element element;
+  Index first_tile;
   double* diagonal;
 
   SBD_HOST_DEVICE void operator()(Index tile, int k) const {
-    const AlphaBeta at = layout.positions(tile, k);
+    const AlphaBeta at = layout.positions(first_tile + tile, k);
     diagonal[tile * tile_size + k] = layout.is_padding(at) ? padding_diagonal : element(layout, at);
   }
 };
 
 template <class Element>
-Buffer<double> diagonal_of(Device& device, const TileLayout& layout, Element element) {
-  const Phase phase("diagonal");
-  Buffer<double> diagonal(device, layout.size());
-  for_each<tile_size>(device, layout.tile_count(), FillDiagonal<Element>{layout.view(), element, diagonal.data()});
-  return diagonal;
+DiagonalWriter diagonal_of(Device& device, const TileLayout& layout, Element element) {
+  return [&device, view = layout.view(), element](Index first, Index count, double* diagonal) {
+    const Phase phase("diagonal");
+    for_each<tile_size>(device, count / tile_size, FillDiagonal<Element>{view, element, first / tile_size, diagonal});
+  };
 }
 
 }  // namespace
@@ -82,11 +83,11 @@ DiagonalFactors::DiagonalFactors(Device& device, const DeviceIntegrals& integral
   for_each(device, fields_.size(), AlphaField{integrals.view(), alpha, orbitals_, fields_.data()});
 }
 
-Buffer<double> DiagonalFactors::diagonal(Device& device, const TileLayout& layout) const {
+DiagonalWriter DiagonalFactors::diagonal(Device& device, const TileLayout& layout) const {
   return diagonal_of(device, layout, Energy{alpha_energies_.data(), beta_energies_.data(), fields_.data(), orbitals_});
 }
 
-Buffer<double> spin_square_diagonal(Device& device, const TileLayout& layout) {
+DiagonalWriter spin_square_diagonal(Device& device, const TileLayout& layout) {
   return diagonal_of(device, layout, SpinSquare{});
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/electronic/integrals/device_integrals.h"
-#include "space/products/tile_layout.h"
+#include "space/products/panel_operator.h"
 
 namespace sbd {
 
@@ -10,7 +10,8 @@ class DiagonalFactors {
  public:
   DiagonalFactors(Device& device, const DeviceIntegrals& integrals, const LocalPartition& partition);
 
-  [[nodiscard]] Buffer<double> diagonal(Device& device, const TileLayout& layout) const;
+  /// This and the arguments must outlive it.
+  [[nodiscard]] DiagonalWriter diagonal(Device& device, const TileLayout& layout) const;
 
  private:
   int orbitals_;
@@ -19,6 +20,6 @@ class DiagonalFactors {
   Buffer<double> fields_;
 };
 
-Buffer<double> spin_square_diagonal(Device& device, const TileLayout& layout);
+DiagonalWriter spin_square_diagonal(Device& device, const TileLayout& layout);
 
 }  // namespace sbd

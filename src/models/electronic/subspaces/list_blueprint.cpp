@@ -87,6 +87,7 @@ class ListBlueprint final : public SubspaceBlueprint {
     footprint.engine = engine();
     footprint.table_bytes += store_bytes_;
     if (store_bytes_ < to_store_) footprint.traffic_bytes = traffic_with_lines_;
+    footprint.cost = fringe_cost() + tuning::sent_cost(request_.on_gpu) * static_cast<double>(footprint.traffic_bytes);
     if (!core_) return footprint;
     const Footprint core = core_->footprint();
     footprint.mixed_precision = core.mixed_precision;
@@ -97,6 +98,7 @@ class ListBlueprint final : public SubspaceBlueprint {
     footprint.host_bytes += core.host_bytes;
     footprint.traffic_bytes += core.traffic_bytes;
     footprint.multiply_adds += core.multiply_adds;
+    footprint.cost += core.cost;
     return footprint;
   }
 
@@ -122,6 +124,19 @@ class ListBlueprint final : public SubspaceBlueprint {
  private:
   /// A source, its image, and the diagonals of H and S^2.
   static Index embedding_bytes(const Footprint& core) { return 4 * core.vector_length * Index{sizeof(double)}; }
+
+  /// Memory goes to the neighbours first. The margin is worth something too, as the pairs may be more.
+  [[nodiscard]] double fringe_cost() const {
+    const double pairs = own_.multiply_adds / 2;
+    const auto bytes = static_cast<double>(store_bytes_);
+    const auto cost_of = [&](double all) {
+      const double listed = std::min(all, bytes / sizeof(int));
+      const double valued = std::min(listed, (bytes - listed * sizeof(int)) / sizeof(double));
+      return valued * tuning::stored_pair_cost + (listed - valued) * tuning::computed_pair_cost +
+             (all - listed) * tuning::searched_pair_cost;
+    };
+    return 0.9 * cost_of(pairs) + 0.1 * cost_of(1.5 * pairs);
+  }
 
   [[nodiscard]] std::string engine() const {
     std::string fringe = store_bytes_ == 0 ? "direct" : store_bytes_ < to_store_ ? "partly stored" : "stored";

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
-#include <tuple>
 
 #include "device/tuning.h"
 #include "models/electronic/direct/excitation_list.h"
@@ -106,7 +105,9 @@ class ProductBlueprint final : public SubspaceBlueprint {
     footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
     footprint.traffic_bytes =
         static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);
-    footprint.multiply_adds = multiply_adds();
+    footprint.multiply_adds = opposite_spin_work() + same_spin_work(Spin::alpha) + same_spin_work(Spin::beta);
+    footprint.cost = cost(panels_);
+    footprint.takes_lean_vectors = grid.tasks == 1;
     footprint.host_bytes = request_.on_gpu ? static_cast<Index>(link_bytes()) : 0;  // They are built on the host.
     return footprint;
   }
@@ -148,11 +149,8 @@ class ProductBlueprint final : public SubspaceBlueprint {
 
   [[nodiscard]] bool direct() const { return design_.engine == Engine::direct; }
 
-  /// Of all cuts that save a tenth of the panels' memory, the one that sends the least, and then has the fewest steps.
+  /// Of all cuts that save a tenth of the panels' memory, the fastest.
   [[nodiscard]] std::optional<PanelCounts> finer_panels() const {
-    const auto cost = [&](PanelCounts cut) {
-      return std::tuple(traffic_bytes(cut), cut.rows * cut.columns, panel_bytes(cut));
-    };
     const double most_bytes = 0.9 * panel_bytes(panels_);
     std::optional<PanelCounts> best;
     for (const int rows : panel_counts) {
@@ -249,16 +247,36 @@ class ProductBlueprint final : public SubspaceBlueprint {
     return bytes + moves * sizeof(TileMove) + tiles * sizeof(AlphaBeta);
   }
 
-  [[nodiscard]] double multiply_adds() const {
+  [[nodiscard]] double opposite_spin_work() const {
     const double irreps = partition_.irreps();
     const auto links = [&](Spin spin, double own) {
       return local_strings(spin) * (of(connectivity_, spin).links + own);
     };
     constexpr double differences = 4;  // From the reference, for a typical string: a double excitation.
     const double opposite = links(Spin::alpha, 1) * links(Spin::beta, differences) / (irreps * irreps);
-    return opposite * (partition_.spin_flip() ? 0.5 : 1) +
-           same_spin_elements(Spin::alpha, design_.storage[0]) * local_strings(Spin::beta) / irreps +
-           same_spin_elements(Spin::beta, design_.storage[1]) * local_strings(Spin::alpha) / irreps;
+    return opposite * (partition_.spin_flip() ? 0.5 : 1);
+  }
+
+  [[nodiscard]] double same_spin_work(Spin spin) const {
+    const Spin other = spin == Spin::alpha ? Spin::beta : Spin::alpha;
+    return same_spin_elements(spin, of(design_.storage, spin)) * local_strings(other) / partition_.irreps();
+  }
+
+  /// Each panel of rows adds to the whole target. For each panel of columns, the source is filled anew unless it is a
+  /// single panel, and the opposite-spin term loads the integrals of every row's links.
+  [[nodiscard]] double cost(PanelCounts cut) const {
+    const bool on_gpu = request_.on_gpu;
+    double cost = opposite_spin_work() * tuning::opposite_spin_cost(on_gpu) * (direct() ? tuning::direct_cost : 1);
+    for (const Spin spin : {Spin::alpha, Spin::beta}) {
+      cost += same_spin_work(spin) *
+              (of(design_.storage, spin) == Storage::dense ? tuning::dense_cost : tuning::sparse_cost)(on_gpu);
+    }
+    const double element = design_.mixed_precision ? sizeof(float) : sizeof(double);
+    const double integrals = local_strings(Spin::alpha) * connectivity_[0].links *
+                             pair_count(partition_.basis().orbitals()) / partition_.irreps();
+    return cost + 2 * element * target_size(1) * cut.rows +
+           2 * element * source_size(1) * (cut.rows > 1 ? cut.columns : 1) + element * integrals * cut.columns +
+           tuning::sent_cost(on_gpu) * traffic_bytes(cut) + tuning::panel_step_cost(on_gpu) * cut.rows * cut.columns;
   }
 
   SubspaceRequest request_;

@@ -34,20 +34,22 @@ class ProductSubspace final : public Subspace {
   [[nodiscard]] std::shared_ptr<const Layout> layout(const Sector& sector) override { return tiles(sector); }
 
   [[nodiscard]] Buffer<double> diagonal(const Sector& sector) override {
-    return diagonal_.diagonal(team_.device(), *tiles(sector));
+    Buffer<double> diagonal(team_.device(), tiles(sector)->size());
+    diagonal_.diagonal(team_.device(), *tiles(sector))(0, diagonal.size(), diagonal.data());
+    return diagonal;
   }
 
   [[nodiscard]] std::unique_ptr<Operator> hamiltonian(const Sector& sector) override {
-    std::vector<Terms*> terms;
-    for (const auto& term : terms_) terms.push_back(term.get());
-    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_, diagonal(sector), terms);
+    return make_hamiltonian(sector, true);
   }
-
   [[nodiscard]] std::unique_ptr<Operator> spin_square(const Sector& sector) override {
-    if (!spin_exchange_) spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
-    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
-                                           spin_square_diagonal(team_.device(), *tiles(sector)),
-                                           std::vector{spin_exchange_.get()});
+    return make_spin_square(sector, true);
+  }
+  [[nodiscard]] std::unique_ptr<LeanOperator> lean_hamiltonian(const Sector& sector) override {
+    return make_hamiltonian(sector, false);
+  }
+  [[nodiscard]] std::unique_ptr<LeanOperator> lean_spin_square(const Sector& sector) override {
+    return make_spin_square(sector, false);
   }
 
   void reload_integrals() override {
@@ -60,6 +62,20 @@ class ProductSubspace final : public Subspace {
   }
 
  private:
+  std::unique_ptr<PanelOperator> make_hamiltonian(const Sector& sector, bool keeps_diagonal) {
+    std::vector<Terms*> terms;
+    for (const auto& term : terms_) terms.push_back(term.get());
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
+                                           diagonal_.diagonal(team_.device(), *tiles(sector)), keeps_diagonal, terms);
+  }
+
+  std::unique_ptr<PanelOperator> make_spin_square(const Sector& sector, bool keeps_diagonal) {
+    if (!spin_exchange_) spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
+    return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
+                                           spin_square_diagonal(team_.device(), *tiles(sector)), keeps_diagonal,
+                                           std::vector{spin_exchange_.get()});
+  }
+
   const std::shared_ptr<const TileLayout>& tiles(const Sector& sector) {
     std::shared_ptr<const TileLayout>& layout = layouts_[sector];
     if (!layout) layout = std::make_shared<TileLayout>(team_.device(), partition_, sector);

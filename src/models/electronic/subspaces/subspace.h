@@ -35,6 +35,10 @@ class Subspace {
   [[nodiscard]] virtual std::unique_ptr<Operator> hamiltonian(const Sector& sector) = 0;
   [[nodiscard]] virtual std::unique_ptr<Operator> spin_square(const Sector& sector) = 0;
 
+  /// The same, if its Footprint takes lean vectors.
+  [[nodiscard]] virtual std::unique_ptr<LeanOperator> lean_hamiltonian(const Sector& /*sector*/) { return nullptr; }
+  [[nodiscard]] virtual std::unique_ptr<LeanOperator> lean_spin_square(const Sector& /*sector*/) { return nullptr; }
+
   /// Takes up the new values of the DeviceIntegrals that it was built with, which have the same symmetry. All tables
   /// that depend only on the basis stay.
   virtual void reload_integrals() = 0;
