@@ -81,6 +81,8 @@ sbd_add_sources(sbd CXX products
   models/electronic/densities/density_sums.cpp
   models/electronic/direct/excitation_list.cpp
   models/electronic/factored/column_table.cpp
+  models/electronic/factored/families_cpu.cpp
+  models/electronic/factored/family_terms.cpp
   models/electronic/factored/opposite_spin.cpp
   models/electronic/factored/opposite_spin_cpu.cpp
   models/electronic/factored/same_spin.cpp
@@ -92,10 +94,12 @@ sbd_add_sources(sbd CXX electronic
   models/electronic/subspaces/list_blueprint.cpp
   models/electronic/subspaces/product_blueprint.cpp
   models/electronic/subspaces/product_subspace.cpp
+  models/electronic/subspaces/same_spin_estimate.cpp
 )
 sbd_add_sources(${kernels} electronic_kernels
   models/electronic/densities/fringe_densities.cpp
   models/electronic/densities/product_densities.cpp
+  models/electronic/factored/families.cpp
   models/electronic/factored/string_hamiltonian.cpp
   models/electronic/fringe/fringe_store.cpp
   models/electronic/fringe/fringe_terms.cpp
@@ -195,7 +199,11 @@ if(SBD_USE_CUDA)
     davidson/resident_step.cu
   )
   # These differ by GPU generation.
-  sbd_add_sources(sbd CUDA tensor_core_kernels device/gpu/gpu_small.cu models/electronic/factored/opposite_spin_gpu.cu)
+  sbd_add_sources(sbd CUDA tensor_core_kernels
+    device/gpu/gpu_small.cu
+    models/electronic/factored/families_gpu.cu
+    models/electronic/factored/opposite_spin_gpu.cu
+  )
 
   set_target_properties(sbd PROPERTIES CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(sbd PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

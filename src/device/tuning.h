@@ -123,12 +123,15 @@ inline constexpr int spare_vectors_with_symmetry = 5;
 inline constexpr int spare_long_vectors = 2;
 
 /// A plan compares times as the bytes that a device's memory would move in them. These are for a multiply-add of a
-/// dense and of a sparse one-spin Hamiltonian, and of the opposite-spin term; for a byte to another rank; for the
-/// launches or barriers of a step of a product; and for a pair of the fringe that is stored, that lacks its value, and
-/// that is searched for.
+/// dense and of a sparse one-spin Hamiltonian, of the opposite-spin term, and within a family; for a member of one, per
+/// vector; for a byte to another rank; for the launches or barriers of a step of a product; and for a pair of the
+/// fringe that is stored, that lacks its value, and that is searched for.
 inline constexpr PerBackend<double> dense_cost{0.3, 0.04};
 inline constexpr PerBackend<double> sparse_cost{1, 1.5};
 inline constexpr PerBackend<double> opposite_spin_cost{1, 0.25};
+inline constexpr PerBackend<double> family_cost{12, 0.08};
+inline constexpr PerBackend<double> member_cost{160, 6};
+inline constexpr PerBackend<double> family_set_up_cost{1e7, 3e8};  ///< Spread over the products of a solve.
 inline constexpr PerBackend<double> sent_cost{4, 25};
 inline constexpr PerBackend<double> panel_step_cost{2e5, 1e8};
 inline constexpr double stored_pair_cost = 40;

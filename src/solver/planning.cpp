@@ -5,6 +5,7 @@
 #include "models/electronic/densities/density_sums.h"
 #include "models/electronic/integrals/energy_scale.h"
 #include "models/electronic/model.h"
+#include "space/products/links.h"
 
 namespace sbd {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 bool mixed_precision_pays(const Basis& basis, const Options& options, const SubspaceRequest& request) {
   if (options.precision != Precision::mixed) return options.precision == Precision::always_mixed;
   if (options.max_products > 0 && options.max_products < tuning::mixed_precision_products * options.roots) return false;
-  return basis.size() / request.symmetry.group.irreps >= tuning::mixed_precision_determinants(request.on_gpu);
+  return (basis.is_product() ? tiled_size(basis) : basis.size()) / request.symmetry.group.irreps >=
+         tuning::mixed_precision_determinants(request.on_gpu);
 }
 
 /// A GPU's copy of the integrals; the sums of density matrices, and the work arrays behind those.
@@ -48,6 +50,7 @@ SubspaceRequest subspace_request(SharedIntegrals& integrals, const Basis& basis,
                                  int ranks) {
   SubspaceRequest request{integrals.symmetry(options), complete_grid(options.grid, ranks), options.engine, on_gpu};
   request.mixed_precision = mixed_precision_pays(basis, options, request);
+  request.needs_links = couples_spins(basis) || options.density_matrices;
   return request;
 }
 

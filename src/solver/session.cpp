@@ -73,7 +73,9 @@ void warm_up(int ordinal) {
 }  // namespace
 
 double solve_work(const Basis& basis, const Options& options) {
-  return static_cast<double>(basis.size()) * (basis.is_product() ? 1 : tuning::determinants_per_listed) * options.roots;
+  return (basis.is_product() ? static_cast<double>(tiled_size(basis))
+                             : static_cast<double>(basis.size()) * tuning::determinants_per_listed) *
+         options.roots;
 }
 
 Site& Session::site_for(const Options& options, double determinants) {

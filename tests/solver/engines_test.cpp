@@ -17,6 +17,7 @@ namespace {
 constexpr ProductDesign direct_design{.engine = Engine::direct};
 constexpr ProductDesign fallback_design{.engine = Engine::direct, .string_length = StringLength::run_time};
 constexpr ProductDesign dense_design{.storage = {Storage::dense, Storage::dense}};
+constexpr ProductDesign family_design{.storage = {Storage::families, Storage::families}};
 constexpr ProductDesign sparse_design{.storage = {Storage::sparse, Storage::sparse}};
 
 Symmetry no_symmetry(const Integrals& integrals) { return {PointGroup::trivial(integrals.orbitals()), false}; }
@@ -117,7 +118,8 @@ TEST_P(EveryBackend, EnginesAgreeInEverySectorAndPanel) {
       for (const PanelCounts panels : {PanelCounts{1, 1}, PanelCounts{3, 2}}) {
         SCOPED_TRACE(testing::Message() << irreps << " irreps, " << basis.size() << " determinants, " << panels.rows);
         for (const Symmetry& symmetry : {no_symmetry(integrals), all_symmetry(integrals)}) {
-          expect_direct_products(options.backend, integrals, basis, symmetry, panels, {dense_design, sparse_design});
+          expect_direct_products(options.backend, integrals, basis, symmetry, panels,
+                                 {dense_design, sparse_design, family_design});
         }
       }
     }
@@ -128,14 +130,27 @@ TEST_P(EveryBackend, EnginesAgreeOnUnrestrictedIntegrals) {
   const Integrals integrals =
       random_integrals({.orbitals = 14, .character = Character::unstructured, .kind = Orbitals::unrestricted});
   const Basis basis(connected_strings(14, 5, 90, 1), connected_strings(14, 4, 300, 2));
-  expect_direct_products(options.backend, integrals, basis, no_symmetry(integrals), {2, 1}, {dense_design});
+  expect_direct_products(options.backend, integrals, basis, no_symmetry(integrals), {2, 1},
+                         {dense_design, family_design});
+}
+
+TEST_P(EveryBackend, FamiliesOfHolesAndOfLopsidedListsAgreeWithTheDirectEngine) {
+  const Integrals integrals = random_integrals({.orbitals = 11, .character = Character::unstructured, .irreps = 2});
+  for (const auto& [alpha, beta] :
+       {std::pair(8, 9), std::pair(11, 5), std::pair(6, 0), std::pair(10, 2), std::pair(7, 1)}) {
+    SCOPED_TRACE(testing::Message() << alpha << " and " << beta << " electrons");
+    for (const PanelCounts panels : {PanelCounts{1, 1}, PanelCounts{2, 3}}) {
+      expect_direct_products(options.backend, integrals, full_basis(11, alpha, beta), all_symmetry(integrals), panels,
+                             {family_design});
+    }
+  }
 }
 
 TEST_P(EveryBackend, EnginesAgreeWhenColumnsComeInBatches) {
   const Integrals integrals = scrambled_integrals(60);
   const Basis basis(connected_strings(60, 4, 30, 1), connected_strings(60, 4, 6000, 2));
   EXPECT_GT(roomiest_column_table(integrals, basis).batches.size(), 1);
-  expect_direct_products(options.backend, integrals, basis, no_symmetry(integrals), {}, {sparse_design});
+  expect_direct_products(options.backend, integrals, basis, no_symmetry(integrals), {}, {sparse_design, family_design});
 }
 
 TEST_P(EveryBackend, EnginesAgreeWhenATileIsSplitByPairs) {
@@ -156,7 +171,7 @@ TEST_P(EveryBackend, FixedLengthKernelsAgreeWithTheFallback) {
     const Basis basis(relabel(StringList::all(8, 4), places, orbitals),
                       relabel(StringList::all(8, 3), places, orbitals));
     expect_direct_products(options.backend, integrals, basis, no_symmetry(integrals), {},
-                           {fallback_design, dense_design});
+                           {fallback_design, dense_design, family_design});
   }
 }
 

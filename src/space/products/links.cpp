@@ -95,14 +95,14 @@ LinkTable::LinkTable(const StringAxis& axis, std::span<const Range> ranges)
   });
 }
 
-LocalLinks::LocalLinks(const LocalPartition& partition) {
-  const Phase phase("links");
-  if (&partition.alpha() == &partition.beta()) {
-    alpha_ = beta_ = links_of(partition, {Spin::alpha, Spin::beta});
-  } else {
-    alpha_ = links_of(partition, {Spin::alpha});
-    beta_ = links_of(partition, {Spin::beta});
-  }
+const LinkTable& LocalLinks::operator[](Spin spin) const {
+  std::call_once(found_, [&] {
+    const Phase phase("links");
+    const bool are_same = &partition_.alpha() == &partition_.beta();
+    alpha_ = are_same ? links_of(partition_, {Spin::alpha, Spin::beta}) : links_of(partition_, {Spin::alpha});
+    beta_ = are_same ? alpha_ : links_of(partition_, {Spin::beta});
+  });
+  return spin == Spin::alpha ? *alpha_ : *beta_;
 }
 
 Connectivity sample_connectivity(const StringAxis& axis) {
@@ -112,7 +112,8 @@ Connectivity sample_connectivity(const StringAxis& axis) {
   double links = 0;
   double in_irrep = 0;
   double connected = 0;
-#pragma omp parallel for reduction(+ : links, in_irrep, connected)
+  double own_links = 0;
+#pragma omp parallel for reduction(+ : links, in_irrep, connected, own_links)
   for (Index sample = 0; sample < samples; ++sample) {
     const int bra = positions[sample % std::ssize(positions)];
     const int ket = positions[static_cast<Index>(strings * scrambled(sample))];
@@ -121,9 +122,10 @@ Connectivity sample_connectivity(const StringAxis& axis) {
     links += static_cast<double>(level == 1);
     in_irrep += static_cast<double>(same_irrep);
     connected += static_cast<double>(same_irrep && level <= 2);
+    own_links += static_cast<double>(same_irrep && level == 1);
   }
   const double scale = strings / static_cast<double>(samples);
-  return {links * scale, connected * scale, connected / std::max(in_irrep, 1.0)};
+  return {links * scale, connected * scale, connected / std::max(in_irrep, 1.0), own_links * scale};
 }
 
 }  // namespace sbd

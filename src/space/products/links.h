@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -58,23 +59,33 @@ void for_each_hop(const std::vector<Range>& ranges, const LinkTable& links, Visi
   }
 }
 
-/// The links of the strings that one rank works on: its source rows and its target columns.
+/// The links of the strings that one rank works on: its source rows and its target columns. They are found when they
+/// are first asked for, which should not be in a parallel region.
 class LocalLinks {
  public:
-  explicit LocalLinks(const LocalPartition& partition);
-  [[nodiscard]] const LinkTable& operator[](Spin spin) const { return spin == Spin::alpha ? *alpha_ : *beta_; }
+  /// The partition must outlive it.
+  explicit LocalLinks(const LocalPartition& partition) : partition_(partition) {}
+  [[nodiscard]] const LinkTable& operator[](Spin spin) const;
 
  private:
-  std::shared_ptr<const LinkTable> alpha_;
-  std::shared_ptr<const LinkTable> beta_;
+  const LocalPartition& partition_;
+  mutable std::once_flag found_;
+  mutable std::shared_ptr<const LinkTable> alpha_;
+  mutable std::shared_ptr<const LinkTable> beta_;
 };
+
+/// Whether both spins have more than one string. Otherwise only the diagonal couples them.
+inline bool couples_spins(const Basis& basis) { return std::min(basis.alpha().size(), basis.beta().size()) > 1; }
 
 /// Mean numbers of partners per string, estimated from a fixed sample.
 struct Connectivity {
-  double links = 0;  ///< Single excitations.
-  double same_spin =
-      0;               ///< Single and double excitations within the string's irrep: a row of the one-spin Hamiltonian.
-  double density = 0;  ///< The fraction of such a row that is not zero.
+  double links = 0;      ///< Single excitations.
+  double same_spin = 0;  ///< Singles and doubles within the string's irrep: a row of the one-spin Hamiltonian.
+  double density = 0;    ///< The fraction of such a row that is not zero.
+  double own_links = 0;  ///< The singles among those.
+
+  /// The same row in families of so many particles, where each single recurs.
+  [[nodiscard]] double in_families(int particles) const { return same_spin + (particles - 2) * own_links; }
 };
 
 Connectivity sample_connectivity(const StringAxis& axis);

@@ -97,7 +97,7 @@ void PanelOperator::add_terms(AnyVector x, AnyVector y, const Initial* initial) 
     if (arriving != nullptr) arriving->pack_vector<T>(x, source_wires);
     if (distributed) device.mark();
 
-    step.overwrite = step.row_panel == 0 && terms_.front()->can_overwrite(step);
+    step.overwrite = step.row_panel == 0 && !terms_.empty() && terms_.front()->can_overwrite(step);
     if (step.row_panel == 0 && !step.overwrite) zero(device, target, step.target.size);
     for (Terms* term : terms_) {
       term->accumulate(step, source, target);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -28,6 +29,11 @@ struct Panel {
   std::array<Block, max_irreps> blocks;
   Index size = 0;
 };
+
+/// About the elements that a product takes, where one list may be shorter than a tile.
+inline Index tiled_size(const Basis& basis) {
+  return std::max(basis.size(), tile_width * std::max(basis.alpha().size(), basis.beta().size()));
+}
 
 /// The two panels of a product.
 enum class Side : std::uint8_t { source, target };

@@ -34,8 +34,34 @@ struct Factors {
   bool mixed;  ///< Whether products in single precision will be asked for.
 };
 
-/// H_a C + C H_b^T. Under spin flip, the first is the half.
-std::unique_ptr<Terms> make_same_spin(const Factors& factors, std::array<Storage, 2> storage);
+/// H_a C or C H_b^T, from a stored matrix or from families. Under spin flip, the first is the half.
+std::unique_ptr<Terms> make_same_spin(const Factors& factors, Spin spin, Storage storage);
+std::unique_ptr<Terms> make_family_terms(const Factors& factors, Spin spin);
+
+/// h_pq plus the Coulomb field of the other spin's reference string.
+std::vector<double> screened_one_electron(const Factors& factors, Spin spin);
+
+/// Which block of H_a or H_b a step needs, if they count by panel and then by irrep; and the strings of the other spin.
+inline int same_spin_block(Spin spin, const PanelStep& step, int irreps, int alpha_irrep) {
+  return spin == Spin::alpha ? step.row_panel * irreps + alpha_irrep
+                             : step.column_panel * irreps + (alpha_irrep ^ step.sector.irrep);
+}
+inline Range other_strings(Spin spin, const PanelStep& step, int alpha_irrep) {
+  return spin == Spin::alpha ? step.target.blocks[alpha_irrep].columns : step.source.blocks[alpha_irrep].rows;
+}
+
+/// The vectors of sigma[all, columns] += H_a[all, rows] C[rows, columns], or of
+/// sigma[rows, columns] += C[rows, all] H_b[columns, all]^T.
+template <class T>
+std::pair<StridedVectors<const T>, StridedVectors<T>> same_spin_operands(Spin spin, const Block& from, const Block& to,
+                                                                         const T* source, T* target) {
+  if (spin == Spin::alpha) {
+    return {{source + from.at(from.rows.begin, to.columns.begin), from.columns.size(), 1},
+            {target + to.offset, to.columns.size(), 1}};
+  }
+  return {{source + from.offset, 1, from.columns.size()},
+          {target + to.at(from.rows.begin, to.columns.begin), 1, to.columns.size()}};
+}
 
 std::unique_ptr<Terms> make_opposite_spin(const Factors& factors);
 

@@ -118,6 +118,7 @@ double OppositeSpinSetup::multiply_adds(const PanelStep& step) const {
 }
 
 std::unique_ptr<Terms> make_opposite_spin(const Factors& factors) {
+  static_cast<void>(factors.links[Spin::alpha]);
   const Phase phase("opposite-spin tables");
   if constexpr (build::use_cuda) {
     if (factors.device.gpu() != nullptr) return make_gpu_opposite_spin(factors);

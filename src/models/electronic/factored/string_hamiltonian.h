@@ -8,7 +8,8 @@
 
 namespace sbd {
 
-enum class Storage : std::uint8_t { dense, sparse };
+/// How the Hamiltonian of one spin is kept. With families it is not.
+enum class Storage : std::uint8_t { dense, sparse, families };
 
 /// Which strings of `sources` are one or two excitations away from each string of `targets`, as compressed rows with
 /// indices relative to the ranges.

@@ -7,7 +7,8 @@
 #include "device/tuning.h"
 #include "models/electronic/direct/excitation_list.h"
 #include "models/electronic/subspaces/product_subspace.h"
-#include "space/products/links.h"
+#include "models/electronic/subspaces/same_spin_estimate.h"
+#include "models/electronic/subspaces/shares.h"
 #include "space/products/panel_exchange.h"
 
 namespace sbd {
@@ -15,46 +16,12 @@ namespace {
 
 constexpr std::array panel_counts = {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64};
 
-double dense_from(const SubspaceRequest& request) {
-  return (request.mixed_precision ? tuning::dense_from_in_single_precision : tuning::dense_from)(request.on_gpu);
-}
+/// What a blueprint can trade for memory.
+struct Shape {
+  PanelCounts panels;
+  std::array<Storage, 2> storage;
 
-/// Sizes for the busiest rank. Cyclic dealing gives no rank more than its share of an irrep's tiles, rounded up.
-class Shares {
- public:
-  explicit Shares(const Partition& partition) : partition_(partition) {}
-
-  [[nodiscard]] double strings(Spin spin, int irrep, int parts = 1) const {
-    return static_cast<double>(ceil_div(partition_.axis(spin).all(irrep).tiles().size(), parts) * tile_width);
-  }
-
-  /// The elements of a sector, when its rows and its columns are cut into so many parts.
-  [[nodiscard]] double elements(const Sector& sector, int row_parts, int column_parts) const {
-    return sum([&](int irrep) {
-      return strings(Spin::alpha, irrep, row_parts) * strings(Spin::beta, irrep ^ sector.irrep, column_parts);
-    });
-  }
-
-  [[nodiscard]] double largest(int row_parts, int column_parts) const {
-    double most = 0;
-    for (const Sector& sector : partition_.sectors()) most = std::max(most, elements(sector, row_parts, column_parts));
-    return most;
-  }
-
-  /// The elements of one rank's part of the one-spin Hamiltonian, if it is dense.
-  [[nodiscard]] double square(Spin spin, int parts) const {
-    return sum([&](int irrep) { return strings(spin, irrep) * strings(spin, irrep, parts); });
-  }
-
-  template <class Term>
-  [[nodiscard]] double sum(Term term) const {
-    double total = 0;
-    for (int irrep = 0; irrep < partition_.irreps(); ++irrep) total += term(irrep);
-    return total;
-  }
-
- private:
-  const Partition& partition_;
+  [[nodiscard]] int panels_of(int side) const { return side == 0 ? panels.rows : panels.columns; }
 };
 
 class ProductBlueprint final : public SubspaceBlueprint {
@@ -67,11 +34,8 @@ class ProductBlueprint final : public SubspaceBlueprint {
     design_.mixed_precision = request.mixed_precision && !direct();
     const double sector_size = shares().largest(1, 1);
     for (const Spin spin : {Spin::alpha, Spin::beta}) {
-      // A dense matrix for a long list beside a short one would dwarf the vectors.
-      const bool affordable =
-          shares().square(spin, 1) <= std::max(2 * sector_size, static_cast<double>(tuning::small_panel));
-      const bool dense = !direct() && affordable && of(connectivity_, spin).density >= dense_from(request);
-      design_.storage[static_cast<std::size_t>(spin)] = dense ? Storage::dense : Storage::sparse;
+      same_spin_.emplace_back(partition_, request, spin, of(connectivity_, spin));
+      design_.storage[static_cast<std::size_t>(spin)] = direct() ? Storage::sparse : same_spin_.back().fastest();
     }
 
     // On a line of ranks one panel would be the whole vector. On a plane, a second one lets transfers overlap kernels.
@@ -105,27 +69,33 @@ class ProductBlueprint final : public SubspaceBlueprint {
     footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
     footprint.traffic_bytes =
         static_cast<Index>(traffic_bytes(panels_)) + allreduce_traffic(footprint.vector_length, grid.tasks);
-    footprint.multiply_adds = opposite_spin_work() + same_spin_work(Spin::alpha) + same_spin_work(Spin::beta);
-    footprint.cost = cost(panels_);
+    footprint.multiply_adds = opposite_spin_work() + same_spin_[0].multiply_adds(design_.storage[0]) +
+                              same_spin_[1].multiply_adds(design_.storage[1]);
+    footprint.cost = cost(shape());
     footprint.takes_lean_vectors = grid.tasks == 1;
     footprint.host_bytes = request_.on_gpu ? static_cast<Index>(link_bytes()) : 0;  // They are built on the host.
     return footprint;
   }
 
-  /// Cuts the panels finer while it can. Last of all, dense one-spin Hamiltonians go sparse.
+  /// Takes the fastest shape that saves a tenth of the panels' memory.
   bool shrink() override {
-    if (const std::optional<PanelCounts> finer = finer_panels()) {
-      panels_ = *finer;
-      return true;
+    const double most_bytes = bytes(shape()) - 0.1 * panel_bytes(panels_);
+    std::optional<Shape> best;
+    double best_cost = HUGE_VAL;
+    for (const std::array<Storage, 2>& storage : storage_choices()) {
+      for (const int rows : panel_counts) {
+        for (const int columns : panel_counts) {
+          const Shape next{{rows, columns}, storage};
+          if (bytes(next) >= most_bytes || cost(next) >= best_cost) continue;
+          best = next;
+          best_cost = cost(next);
+        }
+      }
     }
-    for (const Spin spin : {Spin::alpha, Spin::beta}) {
-      Storage& storage = design_.storage[static_cast<std::size_t>(spin)];
-      if (storage == Storage::sparse || same_spin_bytes(spin, Storage::sparse) >= same_spin_bytes(spin, storage))
-        continue;
-      storage = Storage::sparse;
-      return true;
-    }
-    return false;
+    if (!best) return false;
+    panels_ = best->panels;
+    design_.storage = best->storage;
+    return true;
   }
 
   [[nodiscard]] std::unique_ptr<Subspace> build(const Team& team, const DeviceIntegrals& integrals) const override {
@@ -149,18 +119,22 @@ class ProductBlueprint final : public SubspaceBlueprint {
 
   [[nodiscard]] bool direct() const { return design_.engine == Engine::direct; }
 
-  /// Of all cuts that save a tenth of the panels' memory, the fastest.
-  [[nodiscard]] std::optional<PanelCounts> finer_panels() const {
-    const double most_bytes = 0.9 * panel_bytes(panels_);
-    std::optional<PanelCounts> best;
-    for (const int rows : panel_counts) {
-      for (const int columns : panel_counts) {
-        const PanelCounts cut{rows, columns};
-        if (panel_bytes(cut) < most_bytes && (!best || cost(cut) < cost(*best))) best = cut;
+  [[nodiscard]] Shape shape() const { return {panels_, design_.storage}; }
+
+  [[nodiscard]] std::vector<std::array<Storage, 2>> storage_choices() const {
+    if (direct()) return {design_.storage};
+    constexpr std::array all{Storage::dense, Storage::sparse, Storage::families};
+    std::vector<std::array<Storage, 2>> choices;
+    for (const Storage alpha : all) {
+      for (const Storage beta : all) {
+        const bool is_new = !partition_.spin_flip() || alpha == beta;
+        if (is_new && same_spin_[0].allows(alpha) && same_spin_[1].allows(beta)) choices.push_back({alpha, beta});
       }
     }
-    return best;
+    return choices;
   }
+
+  [[nodiscard]] double bytes(const Shape& shape) const { return panel_bytes(shape.panels) + same_spin_bytes(shape); }
 
   /// Compares the work per determinant. The factored product's is far cheaper, but it spends some on every string, even
   /// one without links.
@@ -173,10 +147,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
     return tuning::direct_cost * direct_work < factored_work ? Engine::direct : Engine::factored;
   }
 
-  /// Over how many ranks the strings of a spin are spread for their work.
-  [[nodiscard]] int parts(Spin spin) const {
-    return spin == Spin::alpha ? request_.grid.alpha * request_.grid.tasks : request_.grid.beta;
-  }
+  [[nodiscard]] int parts(Spin spin) const { return ranks_along(request_.grid, spin); }
   [[nodiscard]] double local_strings(Spin spin) const {
     return static_cast<double>(partition_.basis().strings(spin).size()) / parts(spin);
   }
@@ -206,23 +177,19 @@ class ProductBlueprint final : public SubspaceBlueprint {
            (gathers * source_size(1) * remote(request_.grid.beta) + target_size(1) * remote(request_.grid.alpha));
   }
 
-  [[nodiscard]] double same_spin_elements(Spin spin, Storage storage) const {
-    if (spin == Spin::beta && partition_.spin_flip()) return 0;
-    if (storage == Storage::dense) return shares().square(spin, parts(spin));
-    return local_strings(spin) * of(connectivity_, spin).same_spin;
-  }
-
-  [[nodiscard]] double same_spin_bytes(Spin spin, Storage storage) const {
-    if (direct()) return (sizeof(Excitation) + sizeof(int)) * same_spin_elements(spin, storage);  // With its pattern.
-    const double values = same_spin_elements(spin, storage) * (design_.mixed_precision ? 12 : 8);
-    if (storage == Storage::dense) return values;
-    const auto longest = static_cast<int>(shares().strings(spin, 0) + partition_.axis(spin).positions()) / 2;
-    return values + 4 * same_spin_elements(spin, storage) +
-           static_cast<double>(SparseMultiplier::scratch_bytes(request_.on_gpu, longest));
+  /// The direct engine keeps excitations, and their pattern.
+  [[nodiscard]] double same_spin_bytes(const Shape& shape) const {
+    double bytes = 0;
+    for (int side = 0; side < 2; ++side) {
+      bytes += direct() ? (sizeof(Excitation) + sizeof(int)) * same_spin_[side].elements(Storage::sparse)
+                        : same_spin_[side].bytes(shape.storage[side], shape.panels_of(side));
+    }
+    return bytes;
   }
 
   [[nodiscard]] double link_bytes() const {
-    constexpr double bytes_per_link = 48;  // In the tables of the opposite-spin term, of either engine, and of S^2.
+    // In the tables of the opposite-spin term, of either engine, and of S^2.
+    const double bytes_per_link = request_.needs_links || direct() ? 48 : 0;
     double bytes = 0;
     for (const Spin spin : {Spin::alpha, Spin::beta}) {
       bytes += 64.0 * partition_.axis(spin).positions() +
@@ -235,7 +202,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
     const double orbitals = partition_.basis().orbitals();
     const double pairs = pair_count(partition_.basis().orbitals());
     double bytes = link_bytes() + number_bytes * orbitals * partition_.alpha().positions();  // The diagonal's factors.
-    for (const Spin spin : {Spin::alpha, Spin::beta}) bytes += same_spin_bytes(spin, of(design_.storage, spin));
+    bytes += same_spin_bytes(shape());
     if (!request_.on_gpu && !direct()) {  // Its copies of the integrals that links use.
       const auto used = [&](Spin spin) {
         return std::min(pairs, orbitals + local_strings(spin) * of(connectivity_, spin).links);
@@ -248,6 +215,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
   }
 
   [[nodiscard]] double opposite_spin_work() const {
+    if (!couples_spins(partition_.basis())) return 0;
     const double irreps = partition_.irreps();
     const auto links = [&](Spin spin, double own) {
       return local_strings(spin) * (of(connectivity_, spin).links + own);
@@ -257,24 +225,17 @@ class ProductBlueprint final : public SubspaceBlueprint {
     return opposite * (partition_.spin_flip() ? 0.5 : 1);
   }
 
-  [[nodiscard]] double same_spin_work(Spin spin) const {
-    const Spin other = spin == Spin::alpha ? Spin::beta : Spin::alpha;
-    return same_spin_elements(spin, of(design_.storage, spin)) * local_strings(other) / partition_.irreps();
-  }
-
-  /// Each panel of rows adds to the whole target. For each panel of columns, the source is filled anew unless it is a
-  /// single panel, and the opposite-spin term loads the integrals of every row's links.
-  [[nodiscard]] double cost(PanelCounts cut) const {
+  /// Each panel of rows adds to the whole target, unless it does so by families. For each panel of columns, the source
+  /// is filled anew unless it is a single panel, and the opposite-spin term loads the integrals of every row's links.
+  [[nodiscard]] double cost(const Shape& shape) const {
+    const PanelCounts cut = shape.panels;
     const bool on_gpu = request_.on_gpu;
     double cost = opposite_spin_work() * tuning::opposite_spin_cost(on_gpu) * (direct() ? tuning::direct_cost : 1);
-    for (const Spin spin : {Spin::alpha, Spin::beta}) {
-      cost += same_spin_work(spin) *
-              (of(design_.storage, spin) == Storage::dense ? tuning::dense_cost : tuning::sparse_cost)(on_gpu);
-    }
+    for (int side = 0; side < 2; ++side) cost += same_spin_[side].cost(shape.storage[side], shape.panels_of(side));
     const double element = design_.mixed_precision ? sizeof(float) : sizeof(double);
     const double integrals = local_strings(Spin::alpha) * connectivity_[0].links *
                              pair_count(partition_.basis().orbitals()) / partition_.irreps();
-    return cost + 2 * element * target_size(1) * cut.rows +
+    return cost + 2 * element * target_size(1) * (shape.storage[0] == Storage::families ? 1 : cut.rows) +
            2 * element * source_size(1) * (cut.rows > 1 ? cut.columns : 1) + element * integrals * cut.columns +
            tuning::sent_cost(on_gpu) * traffic_bytes(cut) + tuning::panel_step_cost(on_gpu) * cut.rows * cut.columns;
   }
@@ -282,6 +243,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
   SubspaceRequest request_;
   Partition partition_;  // With one panel each way.
   std::array<Connectivity, 2> connectivity_;
+  std::vector<SameSpinEstimate> same_spin_;
   PanelCounts panels_;
   ProductDesign design_;
 };

@@ -25,8 +25,9 @@ class ProductSubspace final : public Subspace {
       return;
     }
     const Factors factors{team.device(), integrals, *partition_, links_, design.mixed_precision};
-    terms_.push_back(make_same_spin(factors, design.storage));
-    terms_.push_back(make_opposite_spin(factors));
+    terms_.push_back(make_same_spin(factors, Spin::alpha, design.storage[0]));
+    if (!partition.spin_flip()) terms_.push_back(make_same_spin(factors, Spin::beta, design.storage[1]));
+    if (couples_spins(partition.basis())) terms_.push_back(make_opposite_spin(factors));
   }
 
   [[nodiscard]] const std::vector<Sector>& sectors() const override { return partition_->sectors(); }
@@ -58,6 +59,7 @@ class ProductSubspace final : public Subspace {
   }
 
   [[nodiscard]] DensityMatrices density_matrices(const Sector& sector, const double* vector) override {
+    team_.host()->run_together([&] { static_cast<void>(links_[Spin::alpha]); });
     return product_density_matrices(team_, *tiles(sector), links_, buffers_, vector);
   }
 
@@ -70,10 +72,11 @@ class ProductSubspace final : public Subspace {
   }
 
   std::unique_ptr<PanelOperator> make_spin_square(const Sector& sector, bool keeps_diagonal) {
-    if (!spin_exchange_) spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
+    if (!spin_exchange_ && couples_spins(partition_->basis()))
+      spin_exchange_ = make_spin_exchange(team_.device(), *partition_, links_);
     return std::make_unique<PanelOperator>(team_, *tiles(sector), buffers_,
                                            spin_square_diagonal(team_.device(), *tiles(sector)), keeps_diagonal,
-                                           std::vector{spin_exchange_.get()});
+                                           std::vector(spin_exchange_ ? 1 : 0, spin_exchange_.get()));
   }
 
   const std::shared_ptr<const TileLayout>& tiles(const Sector& sector) {

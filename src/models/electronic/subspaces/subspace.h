@@ -54,6 +54,7 @@ struct SubspaceRequest {
   Engine engine = Engine::automatic;
   bool on_gpu = false;
   bool mixed_precision = false;
+  bool needs_links = true;  ///< Those of a product serve only density matrices if one spin has a single string.
 
   bool operator==(const SubspaceRequest&) const = default;
 };
