@@ -27,6 +27,7 @@ sbd_add_sources(sbd CXX device
 sbd_add_sources(sbd CXX davidson
   davidson/davidson.cpp
   davidson/device_store.cpp
+  davidson/device_store_blocks.cpp
   davidson/lean_store.cpp
   davidson/search_space.cpp
 )
@@ -66,6 +67,7 @@ sbd_add_sources(${kernels} space_kernels
   space/products/panel_exchange.cpp
   space/products/tile_layout.cpp
   space/projection.cpp
+  space/strings/runs.cpp
   space/strings/string_numbers.cpp
 )
 

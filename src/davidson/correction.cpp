@@ -25,6 +25,19 @@ struct PreconditionResidual {
   }
 };
 
+struct Precondition {
+  const double* diagonal;
+  double theta;
+  double energy_unit;
+  double* vector;
+
+  SBD_HOST_DEVICE Sums operator()(Index i) const {
+    const double residual = vector[i];
+    vector[i] = preconditioned(residual, diagonal[i], theta, energy_unit);
+    return {residual * residual, residual * vector[i]};
+  }
+};
+
 struct Damp {
   const double* diagonal;
   double energy;
@@ -65,6 +78,11 @@ struct PassOn {
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            double energy_unit, const double* ritz, double* correction, double* sums) {
   add_sums(device, basis.length, PreconditionResidual{basis, images, diagonal, energy_unit, ritz, correction}, sums);
+}
+
+void precondition(Device& device, Index length, const double* diagonal, double theta, double energy_unit,
+                  double* vector, double* sums) {
+  add_sums(device, length, Precondition{diagonal, theta, energy_unit, vector}, sums);
 }
 
 void damp(Device& device, Index length, const double* diagonal, double energy, double energy_unit, double factor,

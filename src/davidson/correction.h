@@ -36,6 +36,10 @@ struct GramSchmidt {
 void precondition_residual(Device& device, const Vectors& basis, const double* images, const double* diagonal,
                            double energy_unit, const double* ritz, double* correction, double* sums);
 
+/// Turns a residual r into its correction t, and adds r.r and r.t to `sums`.
+void precondition(Device& device, Index length, const double* diagonal, double theta, double energy_unit,
+                  double* vector, double* sums);
+
 /// Multiplies a vector by `factor`, and by less where the diagonal is over a unit above `energy`.
 void damp(Device& device, Index length, const double* diagonal, double energy, double energy_unit, double factor,
           double* vector);

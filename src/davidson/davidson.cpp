@@ -124,18 +124,17 @@ void Davidson::measure_roots() {
   roots_.clear();
   live_ = 0;
   largest_correction_ = 0;
-  for (int j = 0; j < followed(); ++j) {
+  const auto judge = [&](int j, const Residual& residual) {
     const double value = ritz_.values[j];
     const double noise = j < refreshed_ ? 0 : space_.noise(ritz_.vectors.col(j));
-    const Residual residual = space_.prepare_correction(ritz_.vectors.col(j), value, forecast(ceiling));
     if (j == std::ssize(starts_)) starts_.push_back({value, residual.gain});
     const bool dismissed = value - possible_fall(j, residual) - 4 * noise > ceiling;
     largest_correction_ = std::max(largest_correction_, std::sqrt(residual.admixture));
     roots_.push_back({value, residual.norm, noise, value <= ceiling, dismissed});
-    if (dismissed) continue;
-    live_ = j + 1;
-    if (!is_small(roots_.back())) space_.append_correction();
-  }
+    if (!dismissed) live_ = j + 1;
+    return !dismissed && !is_small(roots_.back());
+  };
+  space_.correct(ritz_.vectors.leftCols(followed()), ritz_.values.head(followed()), forecast(ceiling), judge);
 }
 
 bool Davidson::leaves_room(double noise) const { return noise < 0.8 * goal_.tolerance; }

@@ -34,6 +34,9 @@ class DeviceStore final : public ResidentStore {
   bool keep_correction(int j) override;
   Eigen::VectorXd multiply(int j, Accuracy accuracy) override;
   Eigen::VectorXd refresh(int j, int count) override;
+  int correct_all(const Eigen::MatrixXd& projection, const Eigen::MatrixXd& y, const Eigen::VectorXd& thetas, int j,
+                  const std::optional<StepForecast>& forecast, const Judge& judge) override;
+  Eigen::MatrixXd multiply_all(int j, int count, Accuracy accuracy) override;
   void rotate(const Eigen::MatrixXd& q) override;
 
  private:
@@ -44,6 +47,11 @@ class DeviceStore final : public ResidentStore {
   Eigen::VectorXd multiply_and_project(int j, Accuracy accuracy, const Vectors& partners, const double* probe);
   Eigen::VectorXd count_product(Accuracy accuracy, const double* dots, int count);
   void drop_run();
+
+  // For blocks of vectors.
+  Eigen::MatrixXd dots(const Vectors& vectors, const Vectors& others);
+  void combine(const Vectors& sources, const Eigen::MatrixXd& weights, double* targets, bool overwrite);
+  int orthonormalize_block(int j, const Eigen::MatrixXd& gram, bool may_repeat = true);
 
   const Team& team_;
   Device& device_;
@@ -59,7 +67,7 @@ class DeviceStore final : public ResidentStore {
   // Small data on its way between the host and the device: a Ritz pair, its residual's two sums, and dot products.
   Buffer<double> host_mail_;
   Buffer<double> device_mail_;
-  Buffer<double> weights_;
+  Buffer<double> weights_;  // Also the dot products of blocks.
 
   std::unique_ptr<RunAhead> run_ahead_;
 };

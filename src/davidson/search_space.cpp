@@ -11,7 +11,9 @@ void SearchSpace::record_product(int j, Accuracy accuracy, const Eigen::VectorXd
 }
 
 void SearchSpace::multiply_pending(Accuracy accuracy) {
-  for (; pending_ > 0; --pending_, ++size_) record_product(size_, accuracy, store_.multiply(size_, accuracy));
+  if (pending_ == 0) return;
+  const Eigen::MatrixXd dots = store_.multiply_all(size_, pending_, accuracy);
+  for (Index k = 0; pending_ > 0; --pending_, ++size_) record_product(size_, accuracy, dots.col(k++).head(size_ + 1));
 }
 
 void SearchSpace::refresh(int count) {

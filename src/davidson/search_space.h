@@ -30,11 +30,11 @@ class SearchSpace {
   /// Makes the next free vector of the store a pending one, unless it depends on the others.
   void append() { pending_ += store_.orthonormalize(next_free()) ? 1 : 0; }
 
-  /// Measures the residual of the Ritz pair (theta, V y), and prepares its correction for append_correction().
-  Residual prepare_correction(const Eigen::VectorXd& y, double theta, const std::optional<StepForecast>& forecast) {
-    return store_.correct(forecast ? projection() : Eigen::MatrixXd(), y, theta, next_free(), forecast);
+  /// Measures the residuals of the Ritz pairs (thetas, V y), and appends the corrections that the judge wants.
+  void correct(const Eigen::MatrixXd& y, const Eigen::VectorXd& thetas, const std::optional<StepForecast>& forecast,
+               const VectorStore::Judge& judge) {
+    pending_ = store_.correct_all(forecast ? projection() : Eigen::MatrixXd(), y, thetas, size_, forecast, judge);
   }
-  void append_correction() { pending_ += store_.keep_correction(next_free()) ? 1 : 0; }
 
   /// Computes the images of the pending vectors.
   void multiply_pending(Accuracy accuracy);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -58,6 +59,28 @@ class VectorStore {
   /// Computes W_j, and returns W_i . V_j for i up to j. The noise of a new image then counts only with its own small
   /// weight in a Ritz vector; in V_i . W_j it would put a floor under the residual.
   virtual Eigen::VectorXd multiply(int j, Accuracy accuracy) = 0;
+
+  /// Tells whether to keep the correction of a root, given its number and its residual.
+  using Judge = std::function<bool(int, const Residual&)>;
+
+  /// Corrects the Ritz pairs in the columns of y, and leaves orthonormal vectors for those that the judge wants, from
+  /// V_j on. Returns their number. There is room for all.
+  virtual int correct_all(const Eigen::MatrixXd& projection, const Eigen::MatrixXd& y, const Eigen::VectorXd& thetas,
+                          int j, const std::optional<StepForecast>& forecast, const Judge& judge) {
+    int kept = 0;
+    for (int root = 0; root < y.cols(); ++root) {
+      const Residual residual = correct(projection, y.col(root), thetas[root], j + kept, forecast);
+      if (judge(root, residual) && keep_correction(j + kept)) ++kept;
+    }
+    return kept;
+  }
+
+  /// multiply() for so many vectors from V_j on, with the results as the heads of columns.
+  virtual Eigen::MatrixXd multiply_all(int j, int count, Accuracy accuracy) {
+    Eigen::MatrixXd dots = Eigen::MatrixXd::Zero(j + count, count);
+    for (int k = 0; k < count; ++k) dots.col(k).head(j + k + 1) = multiply(j + k, accuracy);
+    return dots;
+  }
 
   /// Computes W_j again, in FP64, and returns V_i . W_j for i below `count`.
   virtual Eigen::VectorXd refresh(int j, int count) = 0;

@@ -21,6 +21,17 @@ namespace {
 
 constexpr Index chunk_length = 2048;  // 16 kB of one vector stay in the L1 cache while the others stream past.
 
+constexpr Index block_length = 256;  // So much of a few hundred vectors stays in the L2 cache.
+
+/// The stride of long vectors may exceed BLAS's integers.
+std::vector<double> packed(const Matrix<const double>& matrix) {
+  std::vector<double> rows;
+  rows.reserve(matrix.rows * matrix.columns);
+  for (Index j = 0; j < matrix.rows; ++j)
+    rows.insert(rows.end(), matrix.data + j * matrix.stride, matrix.data + j * matrix.stride + matrix.columns);
+  return rows;
+}
+
 void* allocate(Index bytes) {
   constexpr Index huge_page = Index{1} << 21;
   if (bytes < 4 * huge_page) return std::aligned_alloc(64, bytes);
@@ -144,6 +155,38 @@ class CpuDevice final : public Device {
           for (Index i = first; i < first + count; ++i) x[i] += weight * vector[i];
         }
       });
+    });
+  }
+
+  void block_dots(const Vectors& vectors, const Vectors& others, double* products) override {
+    const SerialBlas serial;
+    const Index size = Index{vectors.count} * others.count;
+    partial_sums_.assign(omp_get_max_threads() * size, 0);
+    for_each_chunk(vectors.length, block_length, [&](Index first, Index count) {
+      const std::vector<double> left = packed({vectors.data + first, vectors.count, count, vectors.length});
+      const std::vector<double> right = packed({others.data + first, others.count, count, others.length});
+      const auto length = static_cast<blasint>(count);
+      cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, others.count, vectors.count, length, 1, right.data(), length,
+                  left.data(), length, 1, &partial_sums_[omp_get_thread_num() * size], vectors.count);
+    });
+    std::fill_n(products, size, 0);
+    for (Index k = 0; k < std::ssize(partial_sums_); ++k) products[k % size] += partial_sums_[k];
+  }
+
+  void block_combine(const Gemm<double>& product) override {
+    const SerialBlas serial;
+    for_each_chunk(product.c.columns, block_length, [&](Index first, Index count) {
+      const auto& [a, b, transpose_b, c, overwrite] = product;
+      const std::vector<double> sources = packed({b.data + first, b.rows, count, b.stride});
+      std::vector<double> sums(c.rows * count);
+      const auto length = static_cast<blasint>(count);
+      cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, static_cast<blasint>(c.rows), length,
+                  static_cast<blasint>(b.rows), 1, a.data, static_cast<blasint>(a.stride), sources.data(), length, 0,
+                  sums.data(), length);
+      for (Index j = 0; j < c.rows; ++j) {
+        double* out = c.data + j * c.stride + first;
+        for (Index i = 0; i < count; ++i) out[i] = sums[j * count + i] + (overwrite ? 0 : out[i]);
+      }
     });
   }
 

@@ -95,6 +95,12 @@ class Device {
   /// x <- sum_j weights[j] vectors[j] + weights[count] x.
   virtual void combine(const Vectors& vectors, const double* weights, double* x) = 0;
 
+  /// The same for blocks: products[k * vectors.count + j] = vectors[j] . others[k].
+  virtual void block_dots(const Vectors& vectors, const Vectors& others, double* products) = 0;
+
+  /// For a few long rows of b and c, of any extents. On the CPU, c may be rows of b.
+  virtual void block_combine(const Gemm<double>& product) = 0;
+
   /// Replaces each count by the sum of those up to it.
   virtual void accumulate(Index* counts, Index length) = 0;
 

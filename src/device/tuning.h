@@ -47,6 +47,11 @@ inline constexpr Index graph_determinants = 2'000'000;
 inline constexpr int runs_before_capture = 12;
 inline constexpr int steps_before_capture = 1;
 
+// Davidson's method.
+
+/// From so many roots on, its steps are products of matrices.
+inline constexpr int least_block = 4;
+
 // The product.
 
 /// Single precision costs two more products per solve. That pays from so many determinants per irrep on, where they

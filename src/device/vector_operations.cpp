@@ -103,6 +103,16 @@ std::vector<double> dots_of(const Team& team, Index length, std::span<const std:
 void recombine(Device& device, std::array<double*, 2> sets, Index length, std::span<const double> weights, int kept,
                double* scratch) {
   const auto count = static_cast<int>(weights.size()) / kept;
+  if (kept > 4 && device.gpu() == nullptr) {
+    for (double* set : sets) {
+      device.block_combine({{weights.data(), kept, count, count},
+                            {set, count, length, length},
+                            Transpose::no,
+                            {set, kept, length, length},
+                            true});
+    }
+    return;
+  }
   FewWeights few{};
   if (kept > 4 || weights.size() > few.size()) {
     copy(device, weights.data(), std::ssize(weights), scratch);

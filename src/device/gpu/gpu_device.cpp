@@ -93,7 +93,7 @@ class GpuDevice final : public Device {
 
   void dots(const Vectors& vectors, const double* x, double* products) override {
     if (vectors.length <= tuning::short_vector) return gpu::dots_of_short(context_, vectors, x, products);
-    if constexpr (!build::use_cublas) return gpu::dots(context_, vectors, x, products);
+    if constexpr (!build::use_cublas) return block_dots(vectors, {x, vectors.length, 1}, products);
     if (vectors.count == 1) {  // GEMV would take up to ten times as long.
       return SBD_CHECK_CUBLAS(
           SBD_CUBLAS(cublasDdot_64)(cublas_.get(), vectors.length, vectors.data, 1, x, 1, products));
@@ -111,6 +111,14 @@ class GpuDevice final : public Device {
     SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasDgemv_64)(cublas_.get(), CUBLAS_OP_N, vectors.length, vectors.count, one(),
                                                 vectors.data, vectors.length, weights, 1, weights + vectors.count, x,
                                                 1));
+  }
+
+  void block_dots(const Vectors& vectors, const Vectors& others, double* products) override {
+    gpu::dots(context_, vectors, others, products);
+  }
+
+  void block_combine(const Gemm<double>& product) override {
+    if (product.c.columns > 0) cublas_gemm(std::span(&product, 1), CUDA_R_64F, CUBLAS_COMPUTE_64F);
   }
 
   void sort(Word* keys, int* values, Index count, int bits) override { gpu::sort(*this, keys, values, count, bits); }
@@ -133,12 +141,17 @@ class GpuDevice final : public Device {
  private:
   [[nodiscard]] const double* one() const { return zero_and_one_.data() + 1; }
 
-  /// cuBLAS is column-major, so it computes c^T += b^T a^T. Its fastest GEMM kernels want their scalars on the host.
   template <class T>
   void gemm(std::span<const Gemm<T>> products, cudaDataType type, cublasComputeType_t arithmetic) {
     Index work = 0;
     for (const Gemm<T>& product : products) work += product.multiply_adds();
     if (work <= tuning::small_gemm_multiply_adds) return gpu::multiply_small(context_, products);
+    cublas_gemm(products, type, arithmetic);
+  }
+
+  /// cuBLAS is column-major, so it computes c^T += b^T a^T. Its fastest GEMM kernels want their scalars on the host.
+  template <class T>
+  void cublas_gemm(std::span<const Gemm<T>> products, cudaDataType type, cublasComputeType_t arithmetic) {
     const T unit = 1;
     SBD_CHECK_CUBLAS(SBD_CUBLAS(cublasSetPointerMode)(cublas_.get(), CUBLAS_POINTER_MODE_HOST));
     for (const auto& [a, b, transpose_b, c, overwrite] : products) {

@@ -1,6 +1,5 @@
 #include "device/gpu/gpu_vector_kernels.h"
 
-#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
@@ -12,24 +11,31 @@ namespace {
 
 constexpr int vectors_per_pass = 8;
 
-/// Reads x once for every `vectors_per_pass` vectors; blockIdx.y counts those passes.
-__global__ void add_dots(Vectors vectors, const double* x, double* products) {
-  using BlockReduce = cub::BlockReduce<double, block_threads>;
-  __shared__ BlockReduce::TempStorage storage[vectors_per_pass];
+/// Takes so many vectors and `Others` of the others at once; blockIdx.y and blockIdx.z count those passes.
+template <int Others>
+__global__ void add_dots(Vectors vectors, Vectors others, double* products) {
   const int first = blockIdx.y * vectors_per_pass;
-  double sums[vectors_per_pass] = {};
+  const int first_other = blockIdx.z * Others;
+  double sums[vectors_per_pass][Others] = {};
   for (Index i = Index{blockIdx.x} * block_threads + threadIdx.x; i < vectors.length; i += gridDim.x * block_threads) {
-    const double factor = x[i];
+    double factors[Others];
+#pragma unroll
+    for (int k = 0; k < Others; ++k)
+      factors[k] = others.data[min(first_other + k, others.count - 1) * others.length + i];
 #pragma unroll
     for (int j = 0; j < vectors_per_pass; ++j) {
-      if (first + j < vectors.count) sums[j] += vectors.data[(first + j) * vectors.length + i] * factor;
+      const double value = vectors.data[min(first + j, vectors.count - 1) * vectors.length + i];
+#pragma unroll
+      for (int k = 0; k < Others; ++k) sums[j][k] += value * factors[k];
     }
   }
 #pragma unroll
-  for (int j = 0; j < vectors_per_pass; ++j) {
-    if (first + j >= vectors.count) break;
-    const double sum = BlockReduce(storage[j]).Sum(sums[j]);
-    if (threadIdx.x == 0) atomicAdd(products + first + j, sum);
+  for (int jk = 0; jk < vectors_per_pass * Others; ++jk) {
+    const int j = first + jk / Others;
+    const int k = first_other + jk % Others;
+    const double sum = Lanes<32>{}.sum(sums[jk / Others][jk % Others]);
+    if (threadIdx.x % 32 == 0 && j < vectors.count && k < others.count)
+      atomicAdd(products + k * vectors.count + j, sum);
   }
 }
 
@@ -48,10 +54,14 @@ struct Combine {
 
 }  // namespace
 
-void dots(const Context& context, const Vectors& vectors, const double* x, double* products) {
-  SBD_CHECK_CUDA(cudaMemsetAsync(products, 0, vectors.count * sizeof(double), context.stream()));
-  const dim3 blocks(blocks_for(context, vectors.length, 4), ceil_div(vectors.count, vectors_per_pass));
-  add_dots<<<blocks, block_threads, 0, context.stream()>>>(vectors, x, products);
+void dots(const Context& context, const Vectors& vectors, const Vectors& others, double* products) {
+  SBD_CHECK_CUDA(cudaMemsetAsync(products, 0, sizeof(double) * vectors.count * others.count, context.stream()));
+  constexpr int few = 4;
+  constexpr int per_thread = 8;  // Fewer elements would not repay the sums over a warp.
+  const dim3 blocks(blocks_for(context, ceil_div(vectors.length + 1, per_thread), 2),
+                    ceil_div(vectors.count, vectors_per_pass), ceil_div(others.count, few));
+  (others.count == 1 ? add_dots<1> : add_dots<few>)<<<blocks, block_threads, 0, context.stream()>>>(vectors, others,
+                                                                                                    products);
   context.check_launch();
 }
 

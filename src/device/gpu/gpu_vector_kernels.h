@@ -7,7 +7,7 @@
 
 namespace sbd::gpu {
 
-void dots(const Context& context, const Vectors& vectors, const double* x, double* products);
+void dots(const Context& context, const Vectors& vectors, const Vectors& others, double* products);
 void combine(const Context& context, const Vectors& vectors, const double* weights, double* x);
 void accumulate(Device& device, Index* counts, Index length);
 void sort(Device& device, Word* keys, int* values, Index count, int bits);

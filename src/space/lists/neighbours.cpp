@@ -70,28 +70,6 @@ struct FillEntry {
   }
 };
 
-/// The parts of a run are the runs below it, of two strings each, or else entries, of one. Its index counts words.
-struct BoundRun {
-  StringTable parts;
-  Index part_count;
-  int strings_per_part;
-  Word* bounds;
-
-  SBD_HOST_DEVICE void operator()(Index i) const {
-    const int words = parts.words_per_string;
-    const Index run = i / words;
-    const auto word = static_cast<int>(i % words);
-    Word any = 0;
-    Word all = ~Word{0};
-    for (Index part = run * LinesView::run_length; part < part_count && part / LinesView::run_length == run; ++part) {
-      any |= parts[part * strings_per_part][word];
-      all &= parts[(part + 1) * strings_per_part - 1][word];
-    }
-    bounds[2 * run * words + word] = any;
-    bounds[(2 * run + 1) * words + word] = all;
-  }
-};
-
 }  // namespace
 
 StringLinks::StringLinks(Device& device, const StringList& list, const StringTable& strings)
@@ -108,13 +86,9 @@ StringLinks::StringLinks(Device& device, const StringList& list, const StringTab
 Lines::Lines(const Basis& basis, Index determinants)
     : size_(determinants),
       string_words_(words_for(basis.orbitals())),
-      strings_{basis.alpha().size(), basis.beta().size()} {
+      strings_{basis.alpha().size(), basis.beta().size()},
+      runs_(size_, string_words_) {
   if (size_ == 0) return;
-  Index all_runs = 0;
-  for (int height = 1; height <= LinesView::most_height; ++height) {
-    first_run_[height] = static_cast<int>(all_runs);
-    all_runs += runs(height);
-  }
   constexpr Index ints_per_word = sizeof(Word) / sizeof(int);
   for (int side = 0; side < 2; ++side) {
     Places& at = spins_[side];
@@ -122,13 +96,12 @@ Lines::Lines(const Basis& basis, Index determinants)
     at.elements = at.starts + ceil_div(strings_[side] + 1, ints_per_word);
     at.others = at.elements + ceil_div(size_, ints_per_word);
     at.bounds = at.others + size_ * string_words_;
-    at.end = at.bounds + 2 * all_runs * string_words_;
+    at.end = at.bounds + runs_.words();
   }
 }
 
 void Lines::fill(Device& device, const std::array<StringTable, 2>& strings, const Determinant* determinants,
                  int first_element, Word* block) const {
-  const int words = string_words_;
   for (int side = 0; side < 2 && size_ > 0; ++side) {
     const Places& at = spins_[side];
     auto* elements = reinterpret_cast<int*>(block + at.elements);
@@ -136,12 +109,7 @@ void Lines::fill(Device& device, const std::array<StringTable, 2>& strings, cons
           reinterpret_cast<int*>(block + at.starts), side == 0);
     for_each(device, size_,
              FillEntry{{determinants, 1 - side}, strings[1 - side], first_element, elements, block + at.others});
-    const Word* parts = block + at.others;
-    for (int height = 1; height <= LinesView::most_height; ++height) {
-      Word* bounds = block + at.bounds + Index{2} * first_run_[height] * words;
-      for_each(device, runs(height) * words, BoundRun{{parts, words}, runs(height - 1), height == 1 ? 1 : 2, bounds});
-      parts = bounds;
-    }
+    runs_.fill(device, block + at.others, block + at.bounds);
   }
 }
 
@@ -152,8 +120,7 @@ std::array<LinesView, 2> Lines::view(const Word* block) const {
     views[side] = {reinterpret_cast<const int*>(block + at.starts),
                    reinterpret_cast<const int*>(block + at.elements),
                    {block + at.others, string_words_},
-                   {block + at.bounds, string_words_},
-                   first_run_};
+                   runs_.view(block + at.bounds)};
   }
   return views;
 }

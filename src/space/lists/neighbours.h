@@ -9,22 +9,12 @@
 #include <array>
 #include <memory>
 #include <span>
-#include <type_traits>
 
 #include "core/bisection.h"
 #include "space/products/links.h"
-#include "space/strings/fixed_string.h"
+#include "space/strings/runs.h"
 
 namespace sbd {
-
-template <class String>
-SBD_HOST_DEVICE String string_at(const StringTable& table, Index i) {
-  if constexpr (std::is_same_v<String, String64>) {
-    return String64({table.words + i, 1});
-  } else {
-    return table[i];
-  }
-}
 
 template <class String>
 SBD_HOST_DEVICE bool precedes(const String& left, const String& right) {
@@ -52,17 +42,12 @@ class StringLinks {
   Buffer<Link> links_;
 };
 
-/// Lines as kernels see them. A run of height h is an aligned stretch of 16^h entries.
+/// Lines as kernels see them.
 struct LinesView {
-  static constexpr int run_bits = 4;
-  static constexpr int run_length = 1 << run_bits;
-  static constexpr int most_height = 6;
-
   const int* starts;    ///< Per string, its first entry. Null if there are no determinants.
   const int* elements;  ///< Per entry, the determinant's place in the vector.
   StringTable others;   ///< Per entry, its string of the other spin.
-  StringTable bounds;   ///< Per run, the orbitals that any of those strings occupies, and those that all do.
-  std::array<int, most_height + 1> first_run;  ///< By height.
+  RunsView runs;        ///< Of those.
 
   /// Calls visit(element, other) for the entries of a line whose other string is 1 to Reach moves from `own`.
   /// With `earlier_only`, the search ends at `own`.
@@ -76,18 +61,17 @@ struct LinesView {
   SBD_HOST_DEVICE void for_each_near_among(Index begin, Index end, const String& own, bool earlier_only,
                                            Visitor visit) const {
     int tallest = 0;
-    for (Index length = end - begin; length >= run_length && tallest < most_height; length /= run_length) {
+    for (Index length = end - begin; length >= RunsView::length && tallest < RunsView::most_height;
+         length /= RunsView::length) {
       ++tallest;
     }
     for (Index entry = begin; entry < end;) {
-      int height = lowest_bit(entry | Index{1} << run_bits * tallest) / run_bits;
-      while (height > 0 && may_reach<Reach>(first_run[height] + (entry >> run_bits * height), own)) --height;
-      if (height > 0) {
-        entry += Index{1} << run_bits * height;
+      if (const Index far = runs.out_of_reach<Reach>(entry, own, RunsView::length, tallest); far > 0) {
+        entry += far;
         continue;
       }
       const Index first = entry;
-      const Index run_end = (entry | (run_length - 1)) + 1;
+      const Index run_end = (entry | (RunsView::length - 1)) + 1;
       entry = run_end < end && tallest > 0 ? run_end : end;
       unsigned near = 0;
       for (Index k = entry; k-- > first;) {
@@ -117,13 +101,6 @@ struct LinesView {
     const int entry = first_without(starts[line], starts[line + 1], [&](int k) { return compare(k) < 0; });
     if (entry < starts[line + 1] && compare(entry) == 0) visit(elements[entry], string_at<String>(others, entry));
   }
-
-  template <int Reach, class String>
-  [[nodiscard]] SBD_HOST_DEVICE bool may_reach(Index run, const String& own) const {
-    const int missing = excitation_level(own, string_at<String>(bounds, 2 * run));
-    const int extra = excitation_level(string_at<String>(bounds, 2 * run + 1), own);
-    return (missing > extra ? missing : extra) <= Reach;
-  }
 };
 
 /// Ascending determinants, grouped by their strings of each spin. All lies in one block of words, which may be sent to
@@ -148,12 +125,10 @@ class Lines {
     Index starts, elements, others, bounds, end;
   };
 
-  [[nodiscard]] Index runs(int height) const { return ceil_div(size_, Index{1} << LinesView::run_bits * height); }
-
   Index size_;
   int string_words_;
   std::array<Index, 2> strings_;
-  std::array<int, LinesView::most_height + 1> first_run_{};
+  Runs runs_;
   std::array<Places, 2> spins_{};
 };
 

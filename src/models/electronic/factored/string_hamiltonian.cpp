@@ -2,34 +2,19 @@
 
 #include "device/kernels.h"
 #include "device/vector_operations.h"
-#include "space/strings/fixed_string.h"
+#include "space/strings/runs.h"
 
 namespace sbd {
 namespace {
 
 constexpr int lanes_per_row = 32;
-
-/// Stores, per tile, the orbitals that any of its strings occupies.
-struct UniteTile {
-  AxisView axis;
-  int first_tile;
-  Word* unions;
-
-  SBD_HOST_DEVICE void operator()(Index i) const {
-    const int words = axis.strings.words_per_string;
-    Word any = 0;
-    for (int k = 0; k < tile_width; ++k) {
-      any |= axis.strings[(first_tile + i / words) * tile_width + k][static_cast<int>(i % words)];
-    }
-    unions[i] = any;
-  }
-};
+static_assert(RunsView::length == tile_width);
 
 /// Counts the partners of a row or, given `indices`, lists them.
 template <class String>
 struct FindPartners {
   AxisView axis;
-  StringTable unions;
+  RunsView runs;  ///< Of the sources. One of height 1 is a tile.
   Range targets;
   Range sources;
   bool with_diagonal;
@@ -46,6 +31,10 @@ struct FindPartners {
                                                : starts[row + 1] - starts[row];
     Index count = 0;
     for (int first_tile = 0; first_tile < tiles && count < most; first_tile += Count) {
+      if (const Index far = runs.out_of_reach<2>(Index{first_tile} * tile_width, bra, Count * tile_width); far > 0) {
+        first_tile += static_cast<int>(far / tile_width) - Count;
+        continue;
+      }
       const int tile = first_tile + lanes.index;
       Word partners = tile < tiles ? partners_in(tile, target, bra) : 0;
       const auto [before, all] = lanes.scan(count_bits(partners));
@@ -59,7 +48,7 @@ struct FindPartners {
 
   /// As a mask, since a branch per string would be unpredictable.
   [[nodiscard]] SBD_HOST_DEVICE Word partners_in(int tile, int target, const String& bra) const {
-    if (excitation_level(bra, String(unions[tile])) > 2) return 0;
+    if (!runs.may_reach<2>(1, tile, bra)) return 0;
     const int first = sources.begin + tile * tile_width;
     Word partners = 0;
     for (int k = 0; k < tile_width; ++k) {
@@ -113,11 +102,12 @@ struct FillSparse {
 StringPattern::StringPattern(Device& device, AxisView axis, Range targets, Range sources, bool with_diagonal)
     : starts(zeros<Index>(device, targets.size() + 1)) {
   const int words = axis.strings.words_per_string;
-  const Buffer<Word> unions(device, Index{sources.tiles().size()} * words);
-  for_each(device, unions.size(), UniteTile{axis, sources.tiles().begin, unions.data()});
+  const Runs runs(sources.size(), words);
+  const Buffer<Word> bounds(device, runs.words());
+  runs.fill(device, axis.strings[sources.begin].units, bounds.data());
 
   const auto find_partners = [&] {
-    const StringTable table{unions.data(), words};
+    const RunsView table = runs.view(bounds.data());
     if (words == 1) {
       for_each_in_lanes<lanes_per_row>(
           device, targets.size(),
