@@ -17,6 +17,7 @@ Json plan_json(const Plan& plan) {
           {"tolerance", plan.tolerance},
           {"sectors", plan.sectors},
           {"search_space", plan.search_space},
+          {"lean_vectors", plan.lean_vectors},
           {"panels", plan.panels},
           {"graphs", plan.graphs},
           {"multiply_adds", plan.multiply_adds},

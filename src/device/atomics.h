@@ -29,6 +29,14 @@ SBD_HOST_DEVICE inline void atomic_max(double* address, double value) {
 #endif
 }
 
+SBD_HOST_DEVICE inline void atomic_or(std::uint32_t* address, std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  atomicOr(address, bits);
+#else
+  std::atomic_ref(*address).fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
 /// Adds to a counter, and returns what it was.
 SBD_HOST_DEVICE inline Index atomic_claim(Index* counter, Index count) {
 #ifdef __CUDA_ARCH__

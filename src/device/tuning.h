@@ -131,17 +131,22 @@ inline constexpr int spare_long_vectors = 2;
 /// dense and of a sparse one-spin Hamiltonian, of the opposite-spin term, and within a family; for a member of one, per
 /// vector; for a byte to another rank; for the launches or barriers of a step of a product; and for a pair of the
 /// fringe that is stored, that lacks its value, and that is searched for.
-inline constexpr PerBackend<double> dense_cost{0.3, 0.04};
-inline constexpr PerBackend<double> sparse_cost{1, 1.5};
-inline constexpr PerBackend<double> opposite_spin_cost{1, 0.25};
-inline constexpr PerBackend<double> family_cost{12, 0.08};
-inline constexpr PerBackend<double> member_cost{160, 6};
-inline constexpr PerBackend<double> family_set_up_cost{1e7, 3e8};  ///< Spread over the products of a solve.
+inline constexpr PerBackend<double> dense_cost{0.3, 0.026};
+inline constexpr PerBackend<double> sparse_cost{1, 0.9};
+inline constexpr PerBackend<double> opposite_spin_cost{1, 0.2};
+inline constexpr PerBackend<double> family_cost{12, 0.1};
+inline constexpr PerBackend<double> member_cost{160, 4.5};
 inline constexpr PerBackend<double> sent_cost{4, 25};
 inline constexpr PerBackend<double> panel_step_cost{2e5, 1e8};
 inline constexpr double stored_pair_cost = 40;
 inline constexpr double computed_pair_cost = 120;
 inline constexpr double searched_pair_cost = 700;
+
+/// Likewise, spread over the products of a solve: setting families up at all, and for each member; and for a sparse
+/// matrix, a pair of strings, of which its search skips most.
+inline constexpr PerBackend<double> family_set_up_cost{1e7, 3e8};
+inline constexpr PerBackend<double> member_set_up_cost{120, 60};
+inline constexpr double string_pair_set_up_cost = 0.5;
 
 /// Likewise, per element: a step of Davidson's method for each of its vectors, and a trip to the host over a solve.
 inline constexpr double step_bytes = 24;

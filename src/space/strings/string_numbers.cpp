@@ -12,13 +12,16 @@ struct NumberString {
   SBD_HOST_DEVICE void operator()(Index i) const {
     const PackedKey key(strings[i], numbers.orbitals);
     *numbers.table.insert(key, key.hash()) = i;
+    atomic_or(numbers.filter_word(key.hash()), StringNumbers::View::filter_bits(key.hash()));
   }
 };
 
 }  // namespace
 
 StringNumbers::StringNumbers(Device& device, const StringTable& strings, Index count, int orbitals)
-    : table_(device, orbitals, sparseness * static_cast<double>(count)), orbitals_(orbitals) {
+    : table_(device, orbitals, static_cast<double>(count)),
+      orbitals_(orbitals),
+      filter_(zeros<std::uint32_t>(device, count / 2 + 256)) {
   for_each(device, count, NumberString{strings, view()});
 }
 

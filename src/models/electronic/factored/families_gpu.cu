@@ -10,15 +10,17 @@ namespace {
 constexpr int warp_targets = 32;
 constexpr int family_threads = 128;
 
-/// One load. Eight of them make half a slab, and are the columns of as many products as each has numbers.
+/// What a lane loads, and adds atomically, at once. Eight chunks make a part of a slab, and are the columns of as many
+/// products as each has numbers.
 template <class T>
-struct alignas(16) Chunk {
-  static constexpr int size = 16 / sizeof(T);
-  static constexpr int per_slab = 16 * size;
+struct alignas(sizeof(T) == 4 ? 16 : 8) Chunk {
+  static constexpr int size = sizeof(T) == 4 ? 4 : 1;
+  static constexpr int per_slab = 256 / sizeof(T);
+  static constexpr int parts = per_slab / 8 / size;
   T values[size];
 
   /// Where a column lies. Those that four lanes hold of the result are adjacent.
-  __device__ static int start(int half, int column) { return (half * 8 + column % 2 * 4 + column / 2) * size; }
+  __device__ static int start(int part, int column) { return (part * 8 + column % 2 * 4 + column / 2) * size; }
 
   __device__ void add_to(T* out) const {
 #if __CUDA_ARCH__ >= 900
@@ -49,6 +51,7 @@ struct Operands {
 template <class T>
 __global__ void __launch_bounds__(family_threads, 4) multiply_families(const __grid_constant__ Operands<T> operands) {
   constexpr int size = Chunk<T>::size;
+  constexpr int parts = Chunk<T>::parts;
   const int group = threadIdx.x % 32 / 4;
   const int member = threadIdx.x % 4;
   const int first_target = (blockIdx.x * (family_threads / 32) + threadIdx.x / 32) * warp_targets;
@@ -64,11 +67,11 @@ __global__ void __launch_bounds__(family_threads, 4) multiply_families(const __g
   const int begin = __shfl_sync(~0U, own[0].first_source, 0);
   const int end = __shfl_sync(~0U, own[3].first_source + own[3].sources, 31);
 
-  T sums[2][2][size][4] = {};  // By 16 targets, half of the slab, and number of a chunk.
+  T sums[2][parts][size][4] = {};  // By 16 targets, part of the slab, and number of a chunk.
   Member next[2] = {operands.sources[min(begin + member, end - 1)], operands.sources[min(begin + member + 4, end - 1)]};
   for (int step = begin; step < end; step += 8) {
     T a[2][4];
-    Chunk<T> b[2][2] = {};
+    Chunk<T> b[2][parts] = {};
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
       const int number = step + member + 4 * k;
@@ -76,25 +79,25 @@ __global__ void __launch_bounds__(family_threads, 4) multiply_families(const __g
       next[k] = operands.sources[min(number + 8, end - 1)];
       const T* row = operands.in + source.string * operands.in_stride + first_vector;
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const int start = Chunk<T>::start(half, group);
-        if (number < end && start < vectors) b[k][half] = *reinterpret_cast<const Chunk<T>*>(row + start);
+      for (int part = 0; part < parts; ++part) {
+        const int start = Chunk<T>::start(part, group);
+        if (number < end && start < vectors) b[k][part] = *reinterpret_cast<const Chunk<T>*>(row + start);
       }
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         const bool is_kin = static_cast<unsigned>(number - own[i].first_source) < own[i].sources;
-        const T element = is_kin ? __ldg(operands.matrix + own[i].pair() * operands.pairs + source.pair()) : 0;
+        const T element = is_kin ? __ldg(operands.matrix + source.pair() * operands.pairs + own[i].pair()) : 0;
         a[i / 2][i % 2 + 2 * k] =
             flip_sign(to_operand(element), static_cast<unsigned>(own[i].code ^ source.code) << 31);
       }
     }
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
+    for (int part = 0; part < parts; ++part) {
 #pragma unroll
       for (int j = 0; j < size; ++j) {
-        const T column[2] = {to_operand(b[0][half].values[j]), to_operand(b[1][half].values[j])};
-        multiply_add(a[0], column, sums[0][half][j]);
-        multiply_add(a[1], column, sums[1][half][j]);
+        const T column[2] = {to_operand(b[0][part].values[j]), to_operand(b[1][part].values[j])};
+        multiply_add(a[0], column, sums[0][part][j]);
+        multiply_add(a[1], column, sums[1][part][j]);
       }
     }
   }
@@ -104,12 +107,16 @@ __global__ void __launch_bounds__(family_threads, 4) multiply_families(const __g
     if (first_target + 8 * i + group >= operands.target_count) continue;
     T* row = operands.out + own[i].string * operands.out_stride + first_vector;
 #pragma unroll
-    for (int part = 0; part < 4; ++part) {
-      const int start = Chunk<T>::start(part / 2, 2 * member + part % 2);
+    for (int k = 0; k < 2 * parts; ++k) {
+      const int start = Chunk<T>::start(k / 2, 2 * member + k % 2);
       Chunk<T> result;
+      bool is_zero = true;  // The first vectors of a solve mostly are.
 #pragma unroll
-      for (int j = 0; j < size; ++j) result.values[j] = sums[i / 2][part / 2][j][i % 2 * 2 + part % 2];
-      if (start < vectors) result.add_to(row + start);
+      for (int j = 0; j < size; ++j) {
+        result.values[j] = sums[i / 2][k / 2][j][i % 2 * 2 + k % 2];
+        is_zero = is_zero && result.values[j] == 0;
+      }
+      if (start < vectors && !is_zero) result.add_to(row + start);
     }
   }
 }

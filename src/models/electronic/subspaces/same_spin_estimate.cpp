@@ -37,13 +37,10 @@ bool SameSpinEstimate::allows(Storage storage) const {
          (particles_.count >= 2 && longest_irrep_ * particles_.families() < std::numeric_limits<int>::max());
 }
 
-// Families take longer to set up, which a small product would feel.
 Storage SameSpinEstimate::fastest() const {
   const double dense_from = (mixed_ ? tuning::dense_from_in_single_precision : tuning::dense_from)(on_gpu_);
   const Storage stored = is_dense_affordable_ && connectivity_.density >= dense_from ? Storage::dense : Storage::sparse;
-  const double set_up = tuning::family_set_up_cost(on_gpu_) + 4 * bytes(Storage::families, 1);
-  return allows(Storage::families) && cost(Storage::families, 1) + set_up < cost(stored, 1) ? Storage::families
-                                                                                            : stored;
+  return allows(Storage::families) && cost(Storage::families, 1) < cost(stored, 1) ? Storage::families : stored;
 }
 
 double SameSpinEstimate::elements(Storage storage) const {
@@ -77,11 +74,15 @@ double SameSpinEstimate::cost(Storage storage, int panels) const {
                       : on_gpu_                    ? 64
                                                    : 1;
   const double work = elements(storage) * std::max(vectors_, slab);
-  if (storage != Storage::families)
-    return work * (storage == Storage::dense ? tuning::dense_cost : tuning::sparse_cost)(on_gpu_);
+  if (storage == Storage::dense) return work * tuning::dense_cost(on_gpu_);
+  if (storage == Storage::sparse)
+    return work * tuning::sparse_cost(on_gpu_) + strings_ / parts_ * longest_irrep_ * tuning::string_pair_set_up_cost;
   const double by_rows = on_gpu_ ? HUGE_VAL : 1.5 * members(panels) * particles_.pairs() * vectors_;
+  const double set_up = tuning::family_set_up_cost(on_gpu_) +
+                        tuning::member_set_up_cost(on_gpu_) * strings_ * particles_.families() +
+                        4 * std::pow(particles_.pairs(), 2) * sizeof(double);
   return std::min(work * tuning::family_cost(on_gpu_), by_rows) +
-         members(panels) * std::max(vectors_, slab) * tuning::member_cost(on_gpu_);
+         members(panels) * std::max(vectors_, slab) * tuning::member_cost(on_gpu_) + set_up;
 }
 
 }  // namespace sbd
