@@ -43,11 +43,13 @@ struct TwoDots {
   SBD_HOST_DEVICE Sums operator()(Index i) const { return {first[0][i] * first[1][i], second[0][i] * second[1][i]}; }
 };
 
+constexpr int few_sums = 16;
+
 /// These travel with a kernel's launch, which spares a copy.
 using FewWeights = std::array<double, 64>;
 
-/// With `Kept` known, the sums stay in registers. 0 stands for any number up to `Most`, for which a GPU reserves memory
-/// in every thread that it can hold.
+/// 0 stands for any number of `Kept` up to `Most`. The sums stay in registers if those are few. Otherwise a GPU
+/// reserves memory for them in every thread that it can hold.
 template <int Kept, class Weights, int Most = Kept>
 struct Recombine {
   std::array<double*, 2> sets;
@@ -60,13 +62,16 @@ struct Recombine {
     double* vectors = index < length ? sets[0] : sets[1];
     const Index element = index < length ? index : index - length;
     const int kept = Kept > 0 ? Kept : any_kept;
+    const int bound = Most <= few_sums ? Most : kept;
     std::array<double, Most> sums;
-    for (int j = 0; j < kept; ++j) sums[j] = 0;
+    for (int j = 0; j < bound; ++j) sums[j] = 0;
     for (int i = 0; i < count; ++i) {
       const double value = vectors[i * length + element];
-      for (int j = 0; j < kept; ++j) sums[j] += weights[j * count + i] * value;
+      for (int j = 0; j < bound; ++j) sums[j] += j < kept ? weights[j * count + i] * value : 0;
     }
-    for (int j = 0; j < kept; ++j) vectors[j * length + element] = sums[j];
+    for (int j = 0; j < bound; ++j) {
+      if (j < kept) vectors[j * length + element] = sums[j];
+    }
   }
 };
 
@@ -116,9 +121,8 @@ void recombine(Device& device, std::array<double*, 2> sets, Index length, std::s
   FewWeights few{};
   if (kept > 4 || weights.size() > few.size()) {
     copy(device, weights.data(), std::ssize(weights), scratch);
-    constexpr int some = 32;
-    if (kept <= some) {
-      return for_each(device, 2 * length, Recombine<0, const double*, some>{sets, length, count, scratch, kept});
+    if (kept <= few_sums) {
+      return for_each(device, 2 * length, Recombine<0, const double*, few_sums>{sets, length, count, scratch, kept});
     }
     return for_each(device, 2 * length,
                     Recombine<0, const double*, max_recombined>{sets, length, count, scratch, kept});

@@ -5,6 +5,7 @@
 #include "davidson/device_store.h"
 #include "davidson/lean_store.h"
 #include "device/vector_operations.h"
+#include "sbd/core/error.h"
 #include "sbd/core/phase.h"
 
 namespace sbd {
@@ -79,6 +80,8 @@ class LeanBench final : public Bench {
     for (int root = 0; Eigenpair & pair : pairs) {
       if (pair.parked) continue;
       task_.team.host()->run_together([&] {
+        if (on_host && host->free_bytes() < length * Index{sizeof(float)})
+          throw MemoryError("neither the GPU nor the host has room for a state while other sectors are searched");
         // All threads fault the host's pages in sooner than a copy would.
         pair.parked =
             std::make_shared<Buffer<float>>(on_host ? zeros<float>(*host, length) : Buffer<float>(device_, length));

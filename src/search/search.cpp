@@ -25,6 +25,8 @@ class Search {
       : task_(task), request_(task.request), model_(task.model), hints_(hints), supervisor_(supervisor) {}
 
   SearchOutcome run() {
+    // A store is made while the device is still busy with the set-up, unless the screens' diagonals need its room.
+    if (!task_.plan.lean_vectors) bench_ = make_bench(task_, std::ssize(hints_));
     std::vector<int> sectors(model_.sectors());
     std::iota(sectors.begin(), sectors.end(), 0);
     if (request_.one_sector && !hints_.empty()) {
@@ -41,7 +43,7 @@ class Search {
                                    model_.name(sector), model_.dimension(sector)));
     }
     promising_below_ = promising_below(screens);
-    bench_ = make_bench(task_, std::ssize(hints_));  // The screens have freed their diagonals by now.
+    if (!bench_) bench_ = make_bench(task_, std::ssize(hints_));
 
     // A restart must not give back, or save, less than it was given. So the sectors of its states come first, and each
     // gets its first step even if the solve has been stopped.

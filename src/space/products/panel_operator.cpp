@@ -34,16 +34,22 @@ SectorPanels::SectorPanels(const Team& team, const TileLayout& layout, PanelBuff
 }
 
 PanelOperator::PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers,
-                             DiagonalWriter write_diagonal, bool keeps_diagonal, std::vector<Terms*> terms)
+                             DiagonalWriter write_diagonal, bool keeps_diagonal, const std::vector<Terms*>& terms)
     : team_(team),
       buffers_(buffers),
       panels_(team, layout, buffers),
       size_(layout.size()),
       write_diagonal_(std::move(write_diagonal)),
       diagonal_(team.device(), keeps_diagonal ? size_ : 0),
-      slab_(team.device(), keeps_diagonal ? 0 : slab_for(size_)),
-      terms_(std::move(terms)) {
+      slab_(team.device(), keeps_diagonal ? 0 : slab_for(size_)) {
+  for (Terms* term : terms) (term->takes_columns() ? column_terms_ : terms_).push_back(term);
   write_diagonal_(0, diagonal_.size(), diagonal_.data());
+  for (const Terms* term : column_terms_) {
+    for (int column = 0; column < std::ssize(panels_.targets); ++column) {
+      buffers.reserve(team.device(), Side::source, panels_.targets[column]);
+      multiply_adds_ += term->multiply_adds(panels_.column_step(column));
+    }
+  }
   for (int row = 0; row < std::ssize(panels_.sources); ++row) {
     for (int column = 0; column < std::ssize(panels_.targets); ++column) {
       for (const Terms* term : terms_) multiply_adds_ += term->multiply_adds(panels_.step(row, column));
@@ -92,13 +98,19 @@ void PanelOperator::add_terms(AnyVector x, AnyVector y, const Initial* initial) 
   arriving->send_to_panels<T>(source_wires);
   for (int number = 0; number < steps; ++number) {
     PanelStep step = panels_.step(number % rows, number / rows);
+    const bool has_begun = step.row_panel > 0 || !column_terms_.empty();
+    if (step.row_panel == 0 && has_begun) {
+      zero(device, target, step.target.size);
+      panels_.targets[step.column_panel].fill_panel(x, source_wires, source);
+      for (Terms* term : column_terms_) term->accumulate(panels_.column_step(step.column_panel), source, target);
+    }
     if (arriving != nullptr) arriving->fill_panel(x, source_wires, source);
     arriving = rows > 1 && number + 1 < steps ? &panels_.sources[(number + 1) % rows] : nullptr;
     if (arriving != nullptr) arriving->pack_vector<T>(x, source_wires);
     if (distributed) device.mark();
 
-    step.overwrite = step.row_panel == 0 && !terms_.empty() && terms_.front()->can_overwrite(step);
-    if (step.row_panel == 0 && !step.overwrite) zero(device, target, step.target.size);
+    step.overwrite = !has_begun && !terms_.empty() && terms_.front()->can_overwrite(step);
+    if (!has_begun && !step.overwrite) zero(device, target, step.target.size);
     for (Terms* term : terms_) {
       term->accumulate(step, source, target);
       step.overwrite = false;

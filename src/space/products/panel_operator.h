@@ -39,6 +39,10 @@ struct SectorPanels {
     return {sector, row_panel, column_panel, sources[row_panel].panel(), targets[column_panel].panel()};
   }
 
+  [[nodiscard]] PanelStep column_step(int column_panel) const {
+    return {sector, 0, column_panel, targets[column_panel].panel(), targets[column_panel].panel()};
+  }
+
   Sector sector;
   std::vector<PanelExchange> sources;
   std::vector<PanelExchange> targets;
@@ -52,7 +56,7 @@ class PanelOperator final : public LeanOperator {
  public:
   /// One that does not keep its diagonal takes no task axis and no shared memory.
   PanelOperator(const Team& team, const TileLayout& layout, PanelBuffers& buffers, DiagonalWriter write_diagonal,
-                bool keeps_diagonal, std::vector<Terms*> terms);
+                bool keeps_diagonal, const std::vector<Terms*>& terms);
 
   [[nodiscard]] Index size() const override { return size_; }
   [[nodiscard]] const double* diagonal() const override { return diagonal_.data(); }
@@ -74,6 +78,7 @@ class PanelOperator final : public LeanOperator {
   Buffer<double> diagonal_;
   Buffer<double> slab_;  // Instead.
   std::vector<Terms*> terms_;
+  std::vector<Terms*> column_terms_;
   double multiply_adds_ = 0;
 };
 

@@ -15,6 +15,11 @@ struct PanelStep {
   bool overwrite = false;  ///< The target is to be taken as zero. Only for terms that can_overwrite().
 };
 
+/// Whether terms should take whole columns if they can. Across ranks, that would double the messages of a target.
+inline bool gathers_columns(const Grid& grid, const PanelCounts& panels) {
+  return panels.rows > 1 && grid.alpha * grid.beta * grid.tasks == 1;
+}
+
 /// The off-diagonal part of an operator on a product basis. It knows nothing of ranks or of how vectors are stored.
 class Terms {
  public:
@@ -27,6 +32,10 @@ class Terms {
 
   /// Takes up new values of the coefficients that it was made from. Its tables stay.
   virtual void reload() {}
+
+  /// Whether it only mixes alpha strings, and wants all of them at once: in one step per panel of columns, whose source
+  /// has the shape of the target. See gathers_columns().
+  [[nodiscard]] virtual bool takes_columns() const { return false; }
 
   [[nodiscard]] virtual bool can_overwrite(const PanelStep& /*step*/) const { return false; }
 

@@ -23,8 +23,8 @@ class FamilyTerms final : public TermsOf<FamilyTerms> {
     for (int irrep = 0; irrep < irreps_; ++irrep) {
       const Range all = partition.axis(spin).all(irrep);
       const Families families(factors.device, partition.view(spin), all, particles_);
-      for (int panel = 0; panel < partition.panel_count(spin); ++panel) {
-        const Range local = partition.strings(spin, panel)[irrep];
+      for (int panel = 0; panel < (takes_columns() ? 1 : partition.panel_count(spin)); ++panel) {
+        const Range local = takes_columns() ? all : partition.strings(spin, panel)[irrep];
         tables_[panel * irreps_ + irrep] =
             spin == Spin::alpha ? families.table(all, local) : families.table(local, all);
       }
@@ -62,6 +62,10 @@ class FamilyTerms final : public TermsOf<FamilyTerms> {
         gpu::add_family_product(factors_.device, product, scratch_);
       }
     }
+  }
+
+  [[nodiscard]] bool takes_columns() const override {
+    return spin_ == Spin::alpha && gathers_columns(factors_.partition.grid(), factors_.partition.panels());
   }
 
   /// From a sample.

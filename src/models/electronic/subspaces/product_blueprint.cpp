@@ -20,8 +20,6 @@ constexpr std::array panel_counts = {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64
 struct Shape {
   PanelCounts panels;
   std::array<Storage, 2> storage;
-
-  [[nodiscard]] int panels_of(int side) const { return side == 0 ? panels.rows : panels.columns; }
 };
 
 class ProductBlueprint final : public SubspaceBlueprint {
@@ -63,7 +61,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
       }
       footprint.vector_length = std::max(footprint.vector_length, static_cast<Index>(length));
     }
-    footprint.panel_bytes = static_cast<Index>(panel_bytes(panels_));
+    footprint.panel_bytes = static_cast<Index>(panel_bytes(shape()));
     footprint.largest_panel_bytes =
         static_cast<Index>(number_bytes * std::max(source_size(panels_.rows), target_size(panels_.columns)));
     footprint.table_bytes = static_cast<Index>(table_bytes(footprint.vector_length));
@@ -79,7 +77,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
 
   /// Takes the fastest shape that saves a tenth of the panels' memory.
   bool shrink() override {
-    const double most_bytes = bytes(shape()) - 0.1 * panel_bytes(panels_);
+    const double most_bytes = bytes(shape()) - 0.1 * panel_bytes(shape());
     std::optional<Shape> best;
     double best_cost = HUGE_VAL;
     for (const std::array<Storage, 2>& storage : storage_choices()) {
@@ -134,7 +132,16 @@ class ProductBlueprint final : public SubspaceBlueprint {
     return choices;
   }
 
-  [[nodiscard]] double bytes(const Shape& shape) const { return panel_bytes(shape.panels) + same_spin_bytes(shape); }
+  [[nodiscard]] bool takes_columns(const Shape& shape) const {
+    return shape.storage[0] == Storage::families && gathers_columns(request_.grid, shape.panels);
+  }
+
+  /// That cut the Hamiltonian of one spin.
+  [[nodiscard]] int panels_of(const Shape& shape, int side) const {
+    return side == 1 ? shape.panels.columns : takes_columns(shape) ? 1 : shape.panels.rows;
+  }
+
+  [[nodiscard]] double bytes(const Shape& shape) const { return panel_bytes(shape) + same_spin_bytes(shape); }
 
   /// Compares the work per determinant. The factored product's is far cheaper, but it spends some on every string, even
   /// one without links.
@@ -166,8 +173,10 @@ class ProductBlueprint final : public SubspaceBlueprint {
   [[nodiscard]] double target_size(int panels) const { return shares().largest(1, parts(Spin::beta) * panels); }
 
   /// A panel, and its remote tiles once as they are sent and once as they are received.
-  [[nodiscard]] double panel_bytes(PanelCounts panels) const {
-    return number_bytes * (source_size(panels.rows) * (1 + 2 * remote(request_.grid.beta)) +
+  [[nodiscard]] double panel_bytes(const Shape& shape) const {
+    const PanelCounts panels = shape.panels;
+    const double source = std::max(source_size(panels.rows), takes_columns(shape) ? target_size(panels.columns) : 0);
+    return number_bytes * (source * (1 + 2 * remote(request_.grid.beta)) +
                            target_size(panels.columns) * (1 + 2 * remote(request_.grid.alpha)));
   }
 
@@ -182,7 +191,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
     double bytes = 0;
     for (int side = 0; side < 2; ++side) {
       bytes += direct() ? (sizeof(Excitation) + sizeof(int)) * same_spin_[side].elements(Storage::sparse)
-                        : same_spin_[side].bytes(shape.storage[side], shape.panels_of(side));
+                        : same_spin_[side].bytes(shape.storage[side], panels_of(shape, side));
     }
     return bytes;
   }
@@ -231,7 +240,7 @@ class ProductBlueprint final : public SubspaceBlueprint {
     const PanelCounts cut = shape.panels;
     const bool on_gpu = request_.on_gpu;
     double cost = opposite_spin_work() * tuning::opposite_spin_cost(on_gpu) * (direct() ? tuning::direct_cost : 1);
-    for (int side = 0; side < 2; ++side) cost += same_spin_[side].cost(shape.storage[side], shape.panels_of(side));
+    for (int side = 0; side < 2; ++side) cost += same_spin_[side].cost(shape.storage[side], panels_of(shape, side));
     const double element = design_.mixed_precision ? sizeof(float) : sizeof(double);
     const double integrals = local_strings(Spin::alpha) * connectivity_[0].links *
                              pair_count(partition_.basis().orbitals()) / partition_.irreps();
