@@ -1,6 +1,7 @@
 // A configuration is all determinants with the same doubly and singly occupied orbitals.
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "methods/selection/scored_keys.h"
@@ -36,7 +37,7 @@ struct Configuration {
     for (int i = 0; i < words; ++i) determinant[i] = determinant[words + i] = both()[i];
     int shells = open();
     int betas = down();
-    auto ways = static_cast<Index>(determinants() + 0.5);
+    Index ways = llround(determinants());
     for_each_only_in(any(), both(), [&](int p) {
       const Index with_beta = ways * betas / shells--;
       const bool is_beta = number < with_beta;

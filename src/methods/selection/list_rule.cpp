@@ -22,7 +22,7 @@ class ListRule final : public GrowthRule {
     std::vector<Basis> lists{basis};
     for (const auto& state : states) lists.push_back(state->basis());
     const Basis& largest = *std::ranges::max_element(lists, {}, &Basis::size);
-    const Basis list = united(selector_.light_workplace(largest, 0).team, lists);
+    Basis list = united(selector_.light_workplace(largest, 0).team, lists);
     if (!growth_.spin_complete) return list;
     const Index longest = selector_.longest_expansion(list.size(), 0);
     return spin_completed(selector_.light_workplace(list, 0).team, list, longest);
